@@ -1,0 +1,68 @@
+"""Re-execute notebooks in place and normalise them: python tools/refresh.py [NAME...]"""
+
+import hashlib
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+
+from utils import _course
+
+# Cells whose output differs between runs or machines. nbval executes them without comparing.
+VARYING = {"timing", "training", "hardware"}
+KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+LANGUAGE = {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"}
+
+
+def slide_type(cell: NotebookNode, previous: NotebookNode | None) -> str:
+    """A heading starts a slide. Prose starts a subslide, and shares it with the cell it sets up."""
+    if cell.cell_type == "markdown":
+        return "slide" if cell.source.startswith("#") else "subslide"
+    if previous is None or previous.cell_type == "code":
+        return "subslide"
+    draws = any("image/png" in output.get("data", {}) for output in cell.outputs)
+    lines = len(previous.source) // 80 + len(cell.source.splitlines())
+    return "subslide" if draws or lines > 16 else "fragment"
+
+
+def normalise(notebook: NotebookNode) -> None:
+    """Leave only what the notebook says and shows, so that a diff holds real changes."""
+    notebook.metadata = nbformat.from_dict({"kernelspec": KERNEL, "language_info": LANGUAGE})
+    notebook.nbformat_minor = 5
+    previous = None
+    taken: set[str] = set()
+    for cell in notebook.cells:
+        tags = [tag for tag in cell.metadata.get("tags", []) if tag != "nbval-ignore-output"]
+        if VARYING & set(tags):
+            tags.append("nbval-ignore-output")
+        kept = {"exercise": cell.metadata.get("exercise"), "tags": tags}
+        kept["slideshow"] = {"slide_type": slide_type(cell, previous)}
+        cell.metadata = nbformat.from_dict({key: value for key, value in kept.items() if value})
+        cell.id = hashlib.sha256(cell.source.encode()).hexdigest()[:8]
+        while cell.id in taken:
+            cell.id += "-"
+        taken.add(cell.id)
+        previous = cell
+
+
+def refresh(path: Path) -> None:
+    """Execute one notebook, and replace the file only if every cell ran."""
+    notebook = nbformat.read(path, as_version=4)
+    with tempfile.TemporaryDirectory() as folder:
+        client = NotebookClient(notebook, kernel_name="python3", timeout=600, coalesce_streams=True)
+        client.execute(cwd=folder)
+    normalise(notebook)
+    nbformat.write(notebook, path)
+
+
+if __name__ == "__main__":
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    for path in _course.select(sys.argv[1:]):
+        start = time.perf_counter()
+        refresh(path)
+        print(f"{path.stem}: {time.perf_counter() - start:.0f} s", flush=True)

@@ -1,0 +1,78 @@
+"""Show TensorFlow's errors and warnings without timestamps, addresses and stack traces."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from utils._display import ORANGE, RED, Box
+
+SCRATCH_PREFIX = "tfrecord-course-"
+
+_LOG_PREFIX = re.compile(r"^[IWEF]\d{4} [\d:.]+ +\d+ [\w.-]+:\d+\] ")
+_LOG_FILLER = re.compile(r"\s*$|.*absl::InitializeLog|=== Source Location Trace|\S+\.(cc|h):\d+$")
+_CLUTTER = [
+    (re.escape(tempfile.gettempdir()) + rf"[\\/]{SCRATCH_PREFIX}\w+", "scratch"),
+    (r"(?s)\Ain user code:.*\n\n +\w+: ", ""),
+    (r"(?s)\AGraph execution error:.*\n\n", ""),
+    (r"(?s)Original stack trace for.*", ""),
+    (r"Error in user-defined function passed to \S+ transformation with iterator: \S+: ", ""),
+    (r"\{\{function_node [^}]*\}\} ?", ""),
+    (r"\s*\[\[[^\n]*?(?:\{\{node|[A-Za-z]{4})[^\n]*?\]\]", ""),
+    (r" ?\[Op:\w+\]( name: ?\w*)?", ""),
+    (r" at 0x[0-9a-fA-F]+", ""),
+]
+
+
+def _tidy(message: str) -> str:
+    for pattern, replacement in _CLUTTER:
+        message = re.sub(pattern, replacement, message)
+    return message.strip()
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {_tidy(str(getattr(error, 'message', error)))}"
+
+
+@contextmanager
+def _native_log() -> Iterator[list[str]]:
+    """Collect what is written to file descriptor 2, where TensorFlow's C++ code logs."""
+    lines: list[str] = []
+    with tempfile.TemporaryFile() as sink:
+        original = os.dup(2)
+        os.dup2(sink.fileno(), 2)
+        try:
+            yield lines
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            sink.seek(0)
+            for line in sink.read().decode(errors="replace").splitlines():
+                if not _LOG_FILLER.match(line):
+                    lines.append(_LOG_PREFIX.sub("", line))
+
+
+@contextmanager
+def raises(kind: type[BaseException], text: str) -> Iterator[None]:
+    """Show the error that the block raises. Fail unless it is a `kind` that mentions `text`."""
+    try:
+        with _native_log():  # the log would only repeat the error
+            yield
+    except kind as error:
+        name, _, message = _describe(error).partition(": ")
+        if text not in message:
+            raise AssertionError(f"Expected the {name} to mention {text!r}.") from error
+        Box(name, RED, [("", message)]).show()
+    else:
+        raise AssertionError(f"Expected a {kind.__name__}, but the block ran without an error.")
+
+
+@contextmanager
+def show_log(text: str) -> Iterator[None]:
+    """Show what TensorFlow logs during the block, each line once. Fail unless it has `text`."""
+    with _native_log() as lines:
+        yield
+    if not any(text in line for line in lines):
+        raise AssertionError(f"Expected TensorFlow to log {text!r}, but it logged {lines}.")
+    Box("TensorFlow's log", ORANGE, [("", x) for x in dict.fromkeys(map(_tidy, lines))]).show()

@@ -1,0 +1,108 @@
+"""Figures in one style. Importing this module applies the style to Matplotlib."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.ticker import StrMethodFormatter
+
+from utils._display import BLUE, GREEN, GREY, ORANGE, RED
+from utils.timing import Race
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour-blindness.
+COLOURS = (BLUE, ORANGE, GREEN, RED, "#CC79A7", "#56B4E9", "#F0E442", GREY)
+
+plt.style.use(
+    {
+        "figure.figsize": (8, 3.2),
+        "figure.dpi": 90,
+        "figure.facecolor": "white",  # keeps black type readable in a dark theme
+        "figure.constrained_layout.use": True,
+        "figure.titlesize": 13,
+        "figure.titleweight": "bold",
+        "font.size": 12,
+        "axes.titlesize": 12,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "legend.frameon": False,
+    }
+)
+
+
+def _finish(title: str) -> None:
+    plt.gcf().suptitle(title)
+    plt.show()
+
+
+def _bar_axes(count: int, xlabel: str) -> Axes:
+    axes = plt.subplots(figsize=(8, 1.2 + 0.4 * count))[1]
+    axes.set_xlabel(xlabel)
+    axes.invert_yaxis()
+    axes.margins(x=0.15)
+    return axes
+
+
+def bars(values: Mapping[str, float], title: str, xlabel: str, form: str = "{:,.0f}") -> None:
+    """Horizontal bars, each with its value written in the format `form`."""
+    axes = _bar_axes(len(values), xlabel)
+    axes.bar_label(axes.barh(list(values), list(values.values())), fmt=form, padding=4)
+    _finish(title)
+
+
+def speeds(race: Race, count: int, title: str, unit: str = "records") -> None:
+    """The median rate at which each contestant handled `count` items, and a dot for each round."""
+    axes = _bar_axes(len(race.seconds), f"{unit} per second (bar: median, dots: single rounds)")
+    for row, (name, seconds) in enumerate(race.seconds.items()):
+        rates, median = count / np.array(seconds), count / race.median(name)
+        axes.barh(name, median, color=COLOURS[5])
+        axes.plot(rates, [row] * len(rates), "k.", markersize=5)
+        label = f"{float(f'{median:.3g}'):,.0f}"
+        axes.annotate(label, (max(rates), row), (6, 0), textcoords="offset points", va="center")
+    axes.locator_params(axis="x", nbins=4)
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    _finish(title)
+
+
+def lines(
+    series: Mapping[str, tuple[Any, Any]], title: str, xlabel: str, ylabel: str, **settings: Any
+) -> None:
+    """One line for each name -> (x, y). `settings`, such as yscale="log", go to the axes."""
+    axes = plt.subplots()[1]
+    for index, (name, (x, y)) in enumerate(series.items()):
+        axes.plot(x, y, label=name, marker="os^D"[index % 4] if len(x) <= 30 else "")
+    axes.set(xlabel=xlabel, ylabel=ylabel, **settings)
+    if len(series) > 1:
+        axes.legend()
+    _finish(title)
+
+
+def scatters(panels: Mapping[str, tuple[Any, Any]], title: str, xlabel: str, ylabel: str) -> None:
+    """A row of scatter plots on shared axes, one for each name -> (x, y)."""
+    row = plt.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[1][0]
+    for axes, (name, (x, y)) in zip(row, panels.items(), strict=True):
+        axes.scatter(x, y, s=8, alpha=0.5, linewidths=0)
+        axes.set(title=name, xlabel=xlabel)
+    row[0].set_ylabel(ylabel)
+    _finish(title)
+
+
+def images(pictures: Sequence[Any], captions: Sequence[Any], title: str, columns: int = 8) -> None:
+    """A grid of captioned pictures: uint8, or floats from 0 to 1."""
+    columns = min(columns, len(pictures))
+    rows = math.ceil(len(pictures) / columns)
+    side = min(7.5 / columns, 2.2)
+    tallest = min(max(np.shape(p)[0] / np.shape(p)[1] for p in pictures), 1.0)
+    size = (7.5, 0.4 + rows * (side * tallest + 0.35))
+    grid = plt.subplots(rows, columns, figsize=size, squeeze=False)[1].ravel()
+    for axes in grid:
+        axes.axis("off")
+    for axes, picture, caption in zip(grid, pictures, captions, strict=False):
+        pixels = np.asarray(picture)
+        axes.imshow(pixels, cmap="gray", vmin=0, vmax=255 if pixels.dtype == np.uint8 else 1)
+        axes.set_title(str(caption), fontsize=11, parse_math=False)
+    _finish(title)
