@@ -1,0 +1,96 @@
+"""Serialise Examples a column at a time, with Arrow joining the bytes.
+
+An Example nests fields, each a tag, a length and a body. All the tags and lengths in front of a
+feature's values depend only on their size, so they are worked out once for each size.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_KINDS = {"string": b"\x0a", "float32": b"\x12", "int64": b"\x1a"}
+_NOTHING = pa.scalar(b"", pa.large_binary())
+
+
+def feature(name: str, dtype: str, values: Any, counts: Any, gaps: Any) -> list[Any]:
+    """The pieces of one feature in each row.
+
+    `values` are all the rows' values end to end. `counts` says how many each row has, or is None
+    if every row has one. Rows marked in `gaps` have no values, and the feature is left out.
+    """
+    if dtype == "string":
+        body = values if counts is None else _join([_for_size(_sizes(values), _item), values])
+    else:
+        body = _varints(values) if dtype == "int64" else fixed_width(values.astype("<f4"))
+    if counts is not None:
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        body = pc.binary_join(pa.LargeListArray.from_arrays(offsets, body), _NOTHING)
+    key = _item(len(name.encode())) + name.encode()
+
+    def prefix(size: int) -> bytes:
+        # Numbers are packed into one field, as is a lone string. Listed strings have theirs.
+        bare = counts is not None and (dtype == "string" or not size)
+        head = b"" if bare else _item(size)
+        head = _KINDS[dtype] + _varint(len(head) + size) + head
+        head = key + b"\x12" + _varint(len(head) + size) + head
+        return _item(len(head) + size) + head
+
+    pieces = [_for_size(_sizes(body), prefix), body]
+    if gaps.any():
+        return [_join(pieces).take(pa.array(np.cumsum(~gaps) - 1, mask=gaps)).fill_null(b"")]
+    return pieces
+
+
+def examples(pieces: list[Any]) -> list[bytes]:
+    """One serialised Example for each row, from the pieces of all its features."""
+    joined = _join([_for_size(sum(map(_sizes, pieces)), _item), *pieces])
+    return joined.to_numpy(zero_copy_only=False).tolist()
+
+
+def fixed_width(values: np.ndarray) -> Any:
+    """The raw bytes of each number."""
+    return _binary(values.tobytes(), np.full(len(values), values.itemsize))
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
+
+
+def _item(size: int) -> bytes:
+    return b"\x0a" + _varint(size)
+
+
+def _varints(values: np.ndarray) -> Any:
+    rest = values.view(np.uint64)
+    width = len(_varint(int(rest.max(initial=0))))
+    digits = np.empty((len(rest), width), np.uint8)
+    sizes = np.ones(len(rest), np.int64)
+    for place in range(width):
+        more = rest > 127
+        digits[:, place] = rest.astype(np.uint8) & 127 | more.view(np.uint8) << 7
+        sizes += more
+        rest = rest >> 7
+    return _binary(digits[np.arange(width) < sizes[:, None]], sizes)
+
+
+def _binary(data: Any, sizes: np.ndarray) -> Any:
+    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(sizes), buffers)
+
+
+def _sizes(array: Any) -> np.ndarray:
+    return pc.binary_length(array).to_numpy()
+
+
+def _for_size(sizes: Any, make: Callable[[int], bytes]) -> Any:
+    codes, distinct = pd.factorize(sizes)
+    return pa.array([make(size) for size in distinct.tolist()], pa.large_binary()).take(codes)
+
+
+def _join(pieces: list[Any]) -> Any:
+    return pc.binary_join_element_wise(*pieces, _NOTHING)
