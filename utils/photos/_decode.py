@@ -75,8 +75,6 @@ def prepare(
     if clean and scale == 1 and turn is None and transform is None:
         return Prepared(data, width, height, digest, kept=True)
     if scale < 1:
-        if (image.width > image.height) != (width > height) and not is_jpeg:
-            width, height = height, width
         image = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=3)
     if turn is not None:
         image = image.transpose(turn)

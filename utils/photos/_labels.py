@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -23,7 +23,7 @@ _LABEL_NAMES = {"label", "labels", "class", "classes", "tags", "category", "targ
 class Labels:
     """The photos to write, each with its classes, and what had to be left out."""
 
-    photos: dict[str, tuple[str, ...]]
+    photos: Mapping[str, tuple[str, ...]]
     classes: list[str]
     multi: bool
     skipped: list[tuple[str, str]]

@@ -84,9 +84,9 @@ def describe(source: Source, *, max_record_bytes: int = _frames.MAX_RECORD_BYTES
             for key, values in _by_key(getattr(flat, group).entries).items():
                 tallies[key].add(values, stepped=group == "feature_lists")
 
-    # Some other messages parse as an Example whose keys are binary and have no values.
-    keys = [item for tallies in groups.values() for item in tallies.items()]
-    if keys and all(not t.dtypes and not key.decode().isprintable() for key, t in keys):
+    # A message that holds Examples parses as one, with their bytes for keys and no values.
+    keys = groups["features"].items()
+    if keys and all(key.startswith(b"\n") and not tally.dtypes for key, tally in keys):
         others = records
     features, feature_lists = (
         {

@@ -80,7 +80,7 @@ def compression_of(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(64)
     # A plain file can start with either signature, if its first record has just that length.
-    if _is_header(head) or _is_text(head):
+    if _is_header(head) or _is_text(head) and not head.startswith((b"x\x9c", b"x\xda")):
         return ""
     if head.startswith(b"\x1f\x8b"):
         return "GZIP"

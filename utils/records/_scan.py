@@ -99,7 +99,7 @@ def _expand(item: PathLike) -> list[Path]:
     # The part that exists is taken literally, so that a folder may be called run[1].
     base = next((parent for parent in path.parents if os.path.isdir(parent)), path)
     pattern = path.relative_to(base)
-    if not re.search(r"[*?[]", str(pattern)):
+    if not re.search(r"[*?[]", str(pattern)) or os.path.isdir(_manifest.workshop(path)):
         raise _manifest.lost(path) if path.name in _listed(base) else _manifest.missing(path)
     matches = {
         match
@@ -120,7 +120,7 @@ def _in_folder(folder: Path) -> list[Path]:
     found = _record_files([path for path in entries if not path.is_dir()])
     if listed := _listed(folder):
         for path in found:
-            if path.name not in listed:
+            if path.name not in listed and path.suffix != ".partial":
                 raise RecordError("the manifest does not list this file. Move it away.", path)
         return [folder / name for name in listed]
     below = (path for path in entries if path.is_dir() and not path.is_symlink())

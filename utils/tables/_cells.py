@@ -10,7 +10,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,9 @@ from typing import Any
 QUOTED_EMPTY = "\uffff"
 
 _SEPARATORS = [",", ";", "\t", "|"]
+_WINDOWS = [f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)] + ["gb18030", "big5"]
+_NOT_WESTERN = re.compile(r"(?<![A-Za-z])[^\0-\x7f]{3}|\ufffd|[A-Za-z][^\0-\x7fÀ-ÿ’–—…´\xa0][a-z]")
+_ACCENTED = r"\w{0,15}[^\0-\x7f]\w{0,15}"
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -64,7 +67,7 @@ def read(
     for signature, message in _NOT_TABLES.items():
         if re.sub(rb"\s", b"", data[:80].lower()).startswith(signature.lower().replace(b" ", b"")):
             raise ValueError(message)
-    return _delimited(_decode(data, encoding, warn), separator)
+    return _delimited(_decode(data, encoding, warn), separator, warn)
 
 
 def _decode(data: bytes, encoding: str | None, warn: Callable[[str], None]) -> str:
@@ -88,21 +91,24 @@ def _decode(data: bytes, encoding: str | None, warn: Callable[[str], None]) -> s
 
     import chardet
 
-    lines = [line for line in data.splitlines() if not line.isascii()]
-    guess = chardet.detect(b"\n".join(lines[:500]))["encoding"]
-    western = data.decode("cp1252", errors="replace")
-    # A few accents are too little evidence for a detector, and usually mean Western Europe.
-    if not re.search(r"[^\0-\x7f]{3}|\ufffd|[A-Za-z][^\0-\x7fÀ-ÿ’–—…´\xa0][a-z]", western):
-        guess = "cp1252"
-    try:
-        text = data.decode(guess or "utf-8")
-    except (UnicodeDecodeError, LookupError):
-        raise ValueError(f'{problem}, such as encoding="cp1252".') from None
-    words = list(dict.fromkeys(re.findall(r"\w{0,15}[^\0-\x7f]\w{0,15}", text[:100_000])))[:4]
-    warn(
-        f"The file is not UTF-8. Read as {guess}, it has {words}. If that is wrong, set encoding=."
-    )
-    return text
+    sample = b"\n".join([line for line in data.splitlines() if not line.isascii()][:500])
+    detected = chardet.detect(sample, include_encodings=_WINDOWS)["encoding"]
+    # Detectors tell scripts apart well, and Latin code pages badly. So text that makes sense as
+    # Western European is read as that, and the warning offers the detector's choice beside it.
+    western = not _NOT_WESTERN.search(sample.decode("cp1252", errors="replace"))
+    readings: dict[str, str] = {}
+    for guess in ["cp1252"] * western + [detected or chardet.detect(sample)["encoding"] or "ascii"]:
+        with suppress(UnicodeDecodeError, LookupError):
+            readings.setdefault(data.decode(guess), codecs.lookup(guess).name)
+    if not readings:
+        raise ValueError(f'{problem}, such as encoding="cp1252".')
+    shown = [
+        f"{name} gives {re.findall(_ACCENTED, sample.decode(name, errors='replace'))[:3]}"
+        for name in readings.values()
+    ]
+    other = f", while {shown[1]}" if len(shown) > 1 else ""
+    warn(f"The file is not UTF-8. Reading it as {shown[0]}{other}. If need be, set encoding=.")
+    return next(iter(readings))
 
 
 def _sniff(text: str) -> str:
@@ -128,8 +134,10 @@ def _sniff(text: str) -> str:
     return str(dialect.delimiter)
 
 
-def _delimited(text: str, separator: str | None) -> Cells:
+def _delimited(text: str, separator: str | None, warn: Callable[[str], None]) -> Cells:
     text = text.rstrip("\x1a")  # the end-of-file mark of DOS
+    if text.startswith("```"):  # copied from Markdown
+        text = re.sub(r"\A```.*|```\s*\Z", "", text)
     if not text.strip():
         raise ValueError("The file is empty.")
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
@@ -138,27 +146,26 @@ def _delimited(text: str, separator: str | None) -> Cells:
     separator = separator or _sniff(text)
     mark = re.escape(separator)
     # Where every field is quoted, "" is just how a gap is written.
-    if '""' in text and not re.match(rf'\s*"[^\r\n]*"[\r\n]', text):
+    all_quoted = re.match(r'\s*"[^\r\n]*"[\r\n]', text)
+    if '""' in text and (not all_quoted or re.search(rf"{mark}[{mark}\r\n]", text)):
         quoted = rf'(?<![^{mark}\r\n])"(?:[^"]|"")*+"'
         text = re.sub(quoted, lambda field: QUOTED_EMPTY if field[0] == '""' else field[0], text)
-    spaced = f"{separator} " in text[:10_000] and not re.search(
-        rf"{mark}[^\s{mark}]", text[:10_000]
-    )
-    spaced = spaced or bool(re.search(rf'{mark} +"[^"]*" *[{mark}\r\n]', text[:10_000]))
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced, strict=True
-    )
-    rows, number = {}, 0
+    start = text[:10_000]
+    spaced = f"{separator} " in start and not re.search(rf"{mark}[^\s{mark}]", start)
+    spaced = spaced or bool(re.search(rf'{mark} +"[^"]+" *[{mark}\r\n]', start))
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+    rows: list[list[str]] = []
     try:
-        for number, row in enumerate(reader, start=1):
-            if "".join(row).strip():
-                rows[number] = row
-    except csv.Error as error:
-        raise ValueError(
-            f"Row {number + 1} has a quotation mark that is not closed or not doubled ({error}). "
-            f"Repair it, or set separator= if it is not {separator!r}."
-        ) from None
-    return Cells(rows, separator)
+        rows.extend(reader)
+    except csv.Error:
+        problem = f"Row {len(rows) + 1} has a quotation mark that is not closed or not doubled."
+        if separator != "\t":
+            raise ValueError(f"{problem} Repair it, or set separator=.") from None
+        warn(f"{problem} TSV files often use no quoting, so all such marks were kept as text.")
+        lines = io.StringIO(text.replace(QUOTED_EMPTY, '""'), newline="")
+        rows = list(csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_NONE))
+    return Cells({n: row for n, row in enumerate(rows, 1) if "".join(row).strip()}, separator)
 
 
 def _workbook(data: bytes, sheet: str | None, warn: Callable[[str], None]) -> dict[int, list[Any]]:
@@ -173,7 +180,7 @@ def _workbook(data: bytes, sheet: str | None, warn: Callable[[str], None]) -> di
 
     try:
         with warnings.catch_warnings(action="ignore"), book(data_only=True) as values:
-            pages, unfilled = {}, set()
+            pages = {}
             for page in values.worksheets:
                 if page.title == sheet or sheet is None and page.sheet_state == "visible":
                     rows = {n: [_cell(cell) for cell in row] for n, row in cells(page)}
@@ -213,5 +220,6 @@ def _cell(cell: Any) -> Any:
         return value
     if isinstance(value, int | float) and not isinstance(value, bool):
         # A format such as 00000 is how a spreadsheet keeps the zero of 01234.
-        return str(int(value)).zfill(len(re.match("(0+$)?", cell.number_format or "")[0]))
+        form = cell.number_format or ""
+        return str(int(value)).zfill(len(form) if set(form) == {"0"} else 0)
     return value.isoformat() if isinstance(value, dt.date | dt.time) else str(value)

@@ -79,11 +79,11 @@ def encode(series: pd.Series) -> Column:
     if present.dtype == object and len(present) and isinstance(first := present.iloc[0], _LISTS):
         for row, cell in zip(rows, present, strict=True):
             if not isinstance(cell, _LISTS) or getattr(cell, "ndim", 1) != 1:
-                raise Unstorable(row, "is not a flat list, in a column of lists. Make it one")
+                raise Unstorable(int(row), "is not a flat list, in a column of lists. Make it one")
         entry["list"] = "tuple" if isinstance(first, tuple) else "list"
         counts = np.fromiter(map(len, present), np.int64, len(present))
-        if len({getattr(cell, "dtype", None) for cell in present}) == 1 and hasattr(first, "dtype"):
-            entry["list"] = "str" if first.dtype.kind == "U" else str(first.dtype)
+        if len(arrays := set(map(_array_type, present))) == 1 and None not in arrays:
+            entry["list"] = arrays.pop()
             items = np.concatenate(list(present))
             present = pd.Series(items, dtype=object if items.dtype.kind in "OSU" else None)
         else:
@@ -99,6 +99,12 @@ def encode(series: pd.Series) -> Column:
         example=example, unit=_UNITS.get(entry.get("unit", ""))
     )
     return Column(entry, why + (", in UTC" if entry.get("zone") else ""), values, counts, gaps)
+
+
+def _array_type(cell: Any) -> str | None:
+    if not isinstance(cell, np.ndarray):
+        return None
+    return {"U": "str", "S": "bytes"}.get(cell.dtype.kind, str(cell.dtype))
 
 
 def _family(kind: type) -> str | None:

@@ -94,7 +94,7 @@ def _columns(
     if skip is None and header:
         _refuse_extra_rows(rows)
     if cells.separator and header:
-        width = max(i for i, name in enumerate(names, start=1) if name)
+        width = max((i for i, name in enumerate(names, start=1) if name), default=0)
         for n, row in rows.items():
             if len(row) > len(names) and _filled(row[len(names) :]):
                 raise ValueError(
@@ -105,12 +105,14 @@ def _columns(
         if short := [n for n, row in rows.items() if len(row) < width]:
             warn(f"{len(short)} row(s) end early, first row {short[0]}. Their last cells are gaps.")
 
-    grid = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
-    grid = grid.reindex(columns=range(max(len(names), grid.shape[1]))).astype(object).fillna("")
+    if rows and (blank := max(rows) - min(rows) + 1 - len(rows)):
+        note(f"{blank} empty or skipped row(s) among the data were left out.")
+    numbers = pd.Index(list(rows), dtype="int64")
     columns = {}
-    for index in grid:
+    for index in range(max(map(len, [names, *rows.values()]))):
         name = names[index] if index < len(names) else ""
-        if not name and not _filled(grid[index].tolist()):
+        column = [row[index] if index < len(row) else "" for row in rows.values()]
+        if not name and not _filled(column):
             continue
         if not name:
             name = f"column_{index + 1}"
@@ -120,7 +122,7 @@ def _columns(
             raise ValueError(
                 f"Two columns in row {header} are called {name!r}. Rename one, or set header=."
             )
-        columns[name] = grid[index]
+        columns[name] = pd.Series(column, numbers, object)
     return columns
 
 
@@ -132,22 +134,25 @@ def _find_header(
     typical = max(statistics.multimode(map(len, top.values())))
     if typical == 1 and len(wide := [len(f) for f in top.values() if len(f) > 1]) > 1:
         typical = min(wide)  # a short table under many lines of preamble, or a sparse one
+    comments = {n for n, f in top.items() if f and f[0].startswith("#") and len(f) != typical}
     # A table saved with its index has no name for the first column.
-    header = next(n for n, f in top.items() if len(f) + (not _filled(rows[n][:1])) >= typical)
+    full = (n for n, f in top.items() if len(f) + (not _filled(rows[n][:1])) >= max(typical, 1))
+    header = next((n for n in full if n not in comments), next(iter(top)))
     for n in (n for n in top if n < header):
-        if len(top[n]) > 2 and not top[n][0].startswith("#"):
+        touching = n == header - 1 and n not in comments
+        if n not in comments and len(top[n]) > (max(1, min(2, typical / 2)) if touching else 2):
             raise ValueError(
                 f"The column names could be in row {n} ({top[n][:3]}) or row {header} "
                 f"({top[header][:3]}). Say which with header={n} or header={header}."
             )
-        report = note if len(top[n]) == 1 else warn
-        report(
-            f"Row {n} ({' '.join(top[n])[:60]!r}) is above the header, and was left out. See header=."
-        )
+        report = warn if touching or len(top[n]) > 1 else note
+        title = " ".join(top[n])[:60]
+        report(f"Row {n} ({title!r}) is above the header, so it was left out. See header=.")
     numbers = [cell for cell in top[header] if _NUMBER.fullmatch(cell)]
-    counting = numbers == [str(i) for i in range(len(numbers))] and len(numbers) > 1
+    first = int(numbers[:1] == ["1"] and len(top[header]) > len(numbers) > 2)
+    counting = len(numbers) > 1 and numbers == [str(first + i) for i in range(len(numbers))]
     years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers)
-    if numbers and not counting and not years:
+    if not counting and not years:
         raise ValueError(
             f"Row {header} has numbers ({numbers[:3]}) where column names should be. Set "
             f"header={header} if they are names, header=0 if there are none, or separator= if "
@@ -174,7 +179,7 @@ def _refuse_extra_rows(rows: dict[int, list[Any]]) -> None:
     if words and not any(map(_NUMBER.fullmatch, above_numbers)):
         raise ValueError(
             f"Row {first} has words ({words[:3]}) above columns of numbers. Set skip=[{first}] if "
-            f"they are units, header={first} if they are the column names, or skip=[] if they are data."
+            f"they are units, header={first} if they are the names, or skip=[] if they are data."
         )
     ending = _filled(rows[last])
     remark = len(ending) == 1 < len(_filled(rows[first])) and last > numbers[-2] + 1

@@ -25,7 +25,10 @@ _NUMBERS = {
 _CODE = r"[-+]?0\d.*|\+[\d ]{7,}"
 _NEARLY_NUMBER = r"[^\pL\pN]{0,3}\pN[\pN.,\pZ]*[^\pN]{0,5}"
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[-+]\d\d(:?\d\d)?)?)?"
-_DAY = r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}|\d\d?[-. ]+[a-z]{3,9}[-., ]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}"
+_DAY = (
+    r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}"
+    r"|\d\d?[-. ]+[a-z]{3,9}[-., ]+\d{2,4}|[a-z]{3,9}\.? \d\d?,? \d{4}"
+)
 _CLOCK = r"(\d\d?):(\d\d(?::\d\d(?:\.\d{1,9})?)?) ?([ap]m)? ?(z|utc|[-+]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i)({_DAY})(?:(?:T|,? +){_CLOCK})?"
 _DAY_FORMATS = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
@@ -71,7 +74,8 @@ class Reader:
             elif days[name]:
                 values = self._dates(core, days[name], orders)
             else:
-                values = self._stays_text(core)
+                values = None
+                self._explain_text(core)
             words = sorted(set(texts[name].drop(core.index).dropna()) - {""})
             if values is None:
                 if words:
@@ -89,12 +93,13 @@ class Reader:
         if not exact:
             text = typed.str.strip()
             accented = ~text.str.isascii()
-            text = text.mask(accented, text[accented].str.normalize("NFC"))
+            tidied = text[accented].str.normalize("NFC").str.replace("\xa0", " ")
+            text = text.mask(accented, tidied)
             changed = typed[(text != typed) & (text != "")]
             if not _all_match(text[changed.index], _NEARLY_NUMBER):
                 self.warn(
-                    f"In {name!r}, outer spaces were trimmed or accents composed in {len(changed)} "
-                    f"value(s), first in row {changed.index[0]}. text=[{name!r}] keeps them."
+                    f"In {name!r}, {len(changed)} value(s) had outer or no-break spaces or loose "
+                    f"accents tidied, first in row {changed.index[0]}. text=[{name!r}] keeps them."
                 )
         return text.mask(text.isin(["", *missing])).replace(QUOTED_EMPTY, "")
 
@@ -117,13 +122,15 @@ class Reader:
             unproven = mark == "," and "," not in shown  # 10.0.100.200 is an address
             if self.decimal not in (None, mark) or not self.decimal and unproven:
                 self.warn(
-                    f"{_where(marked)} does not fit the decimal mark, so the column stayed text. See decimal=."
+                    f"{_where(marked)} does not fit the decimal mark, so the column stayed text. "
+                    "See decimal=."
                 )
                 return None
         if mark == "," and len(marked):
             report = self.warn if self.separator == "," and not self.decimal else self.note
             report(
-                f"{name!r} was read with a decimal comma, as in {marked.iloc[0]!r}. See decimal= and text=."
+                f"{name!r} was read with a decimal comma, as in {marked.iloc[0]!r}. "
+                "See decimal= and text=."
             )
         group = "," if mark == "." else "."
         plain = core.str.replace(f"[{group}{_SPACES}+]", "", regex=True).str.replace(",", ".")
@@ -185,7 +192,7 @@ class Reader:
             )
         return dates
 
-    def _stays_text(self, core: pd.Series) -> None:
+    def _explain_text(self, core: pd.Series) -> None:
         """Point at the cell that keeps a column from being numbers or dates."""
         for what, pattern in (("number", "|".join(_NUMBERS.values())), ("date", _DATE)):
             fits = core.str.fullmatch(pattern)

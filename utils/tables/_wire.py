@@ -65,7 +65,7 @@ def _item(size: int) -> bytes:
 
 
 def _varints(values: np.ndarray) -> Any:
-    rest = values.view(np.uint64)
+    rest: np.ndarray = values.view(np.uint64)
     width = len(_varint(int(rest.max(initial=0))))
     digits = np.empty((len(rest), width), np.uint8)
     sizes = np.ones(len(rest), np.int64)
