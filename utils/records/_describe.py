@@ -12,6 +12,7 @@ from utils.records import _frames, _protos
 from utils.records._description import Description, Feature, content_of
 from utils.records._scan import Source, find_shards, scan
 
+_EMPTY_LIST = 2  # bytes in a Feature that has a type and no values
 _EMPTY_STRING = b"\n\x02\n\x00"  # a Feature that holds just b""
 
 
@@ -37,7 +38,12 @@ class _Tally:
         self.steps += len(values)
         for kind, lists in _protos.Lists.FromString(joined).ListFields():
             self.dtypes[kind.name] += len(lists)
-            self.lengths.update([len(one.value) for one in lists])
+            # Merged, a column of single values shows itself without a look at each list.
+            merged = getattr(_protos.Feature.FromString(joined), kind.name).value
+            if len(merged) == len(lists) == len(values) and min(map(len, values)) > _EMPTY_LIST:
+                self.lengths[1] += len(lists)
+            else:
+                self.lengths.update([len(one.value) for one in lists])
             if kind.name == "bytes":
                 self.blank += values.count(_EMPTY_STRING)
                 self.content = self.content or content_of(
@@ -71,7 +77,7 @@ def describe(source: Source, *, max_record_bytes: int = _frames.MAX_RECORD_BYTES
     for payloads in scan(shards, max_record_bytes):
         records += len(payloads)
         payload_bytes += sum(map(len, payloads))
-        if sum(map(len, samples)) < 20_000_000:
+        if len(samples) < 8 and sum(map(len, samples)) < 20_000_000:
             samples += payloads[: 8 - len(samples)]
         flat = _flatten(payloads)
         if flat is None:

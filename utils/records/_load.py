@@ -8,6 +8,8 @@ from utils.records import _manifest
 from utils.records._frames import RecordError
 from utils.records._scan import PathLike
 
+_PARSE_BYTES = 1_000_000
+
 
 def load(
     out_dir: PathLike,
@@ -59,9 +61,17 @@ def load(
         dataset = files.interleave(read, cycle_length=min(len(names), 16)).shuffle(shuffle, seed)
     else:
         dataset = read(names)
-    batches = -(-sum(shard["records"] for shard in shards) // batch_size)
-    dataset = dataset.batch(batch_size).map(parse, num_parallel_calls=tf.data.AUTOTUNE)
-    return dataset.apply(tf.data.experimental.assert_cardinality(batches)).prefetch(2)
+    # Small records are parsed many batches at a time, which spreads the cost of each call.
+    count, size = (sum(shard[key] for shard in shards) for key in ("records", "bytes"))
+    together = min(32, _PARSE_BYTES * count // max(size * batch_size, 1))
+    if together > 1 and all(feature["shape"] is not None for feature in features.values()):
+        dataset = dataset.batch(together * batch_size).map(parse).prefetch(2).rebatch(batch_size)
+    else:
+        dataset = dataset.batch(batch_size).map(parse).prefetch(8)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # it has nothing to tune here, and delays each epoch's end
+    batches = tf.data.experimental.assert_cardinality(-(-count // batch_size))
+    return dataset.apply(batches).with_options(options)
 
 
 def _spec(tf: Any, feature: dict[str, Any]) -> Any:

@@ -53,8 +53,8 @@ def _build() -> Any:
     return lambda name: message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
 
 
-BytesList, Record, Records, Flat, Lists = map(
-    _build(), ["BytesList", "Record", "Records", "Flat", "Lists"]
+BytesList, Feature, Record, Records, Flat, Lists = map(
+    _build(), ["BytesList", "Feature", "Record", "Records", "Flat", "Lists"]
 )
 
 
