@@ -198,6 +198,7 @@ def test_labels_from_subfolders(write):
         ("id,rust,scab\n01,1,1\n02,0,1\n03,0,0\n", {}, ["rust+scab", "scab", ""]),
         ("id,a,b\n01,1,0\n02,0,1\n03,1,0\n", {"multi_label": False}, ["a", "b", "a"]),
         ("id,site,ill\n01,p,0\n02,q,1\n03,p,1\n", {"label_columns": ["ill"]}, ["0", "1", "1"]),
+        ("n,image,label\n03,01.png,a\n01,02.png,b\n02,03.png,c\n", {}, ["a", "b", "c"]),
         (pd.DataFrame({"y": [3, 1, 3], "file": ["01", "02", "03"]}), {}, ["3", "1", "3"]),
     ],
 )
@@ -226,6 +227,8 @@ def test_photos_and_labels_that_do_not_pair_up_are_reported(write):
         (["a.png"], "id,site,kind\na,p,q\n", {}, "label_columns="),
         (["a.png"], "id,label\nz,cat\n", {}, "names any of the photos"),
         (["train/cat/a.png", "test/cat/a.png"], None, {}, "splits"),
+        (["a.png", "b.png"], "a.png,cat\nb.png,dog\n", {}, "no header"),
+        (["0.png", "1.png"], "row,id,label\n0,1,a\n1,0,b\n", {}, "could name the photos"),
         (["a.png"], None, {"folds": 2}, "too few"),
         (["a.png"], None, {"size": 0}, "size must be"),
         (["notes.txt"], None, {}, "no photos"),

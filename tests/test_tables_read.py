@@ -107,6 +107,7 @@ def test_windows_encodings_are_guessed_aloud(read, encoding, name):
         ('a,b\n"1,234",x\n', "Row 2.*decimal=", {"decimal": ","}, [1.234]),
         ('a,b\n"1,234",x\n', "Row 2.*decimal=", {"decimal": "."}, [1234]),
         ("a\n1,5\n2,5\n", "separator=", {"separator": ";"}, [1.5, 2.5]),
+        ("a\n1,5\n2,5\n", "separator=", {"separator": r"\t"}, [1.5, 2.5]),
         ("5.1,x\n4.9,y\n", "header=0", {"header": 0}, [5.1, 4.9]),
         ("a,b\nkg,m\n1,2\n3,4\n", r"skip=\[2\]", {"skip": [2]}, [1, 3]),
         ("a,b\nx,1\ny,2\nTotal,3\n", r"skip=\[4\]", {"skip": [4]}, ["x", "y"]),

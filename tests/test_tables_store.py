@@ -88,6 +88,8 @@ PLAIN = pd.DataFrame({"a": [1, 2, 3], "b": ["x", "y", "z"]})
         PLAIN.set_index("b"),
         PLAIN.set_index(["b", "a"], drop=False),
         pd.DataFrame(np.eye(2)),
+        PLAIN.set_index(pd.date_range("2024-01-01", periods=3)).rename_axis(columns="kind"),
+        PLAIN.astype("string[python]"),
         pd.concat([PLAIN, PLAIN], ignore_index=True),
         pd.DataFrame({"n" * 200: [1], "이름/é": [2]}),
         pd.DataFrame({"a": pd.Categorical([3, None, 1], categories=[3, 2, 1], ordered=True)}),

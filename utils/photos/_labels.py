@@ -17,6 +17,7 @@ _SYSTEM = {name.lower() for name in SYSTEM_FILES} | {"__macosx", "@eadir", "$rec
 _NOT_PHOTOS = {".csv", ".tsv", ".xlsx", ".txt", ".md", ".json", ".xml", ".xmp", ".aae", ".tfrecord"}
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 _LABEL_NAMES = {"label", "labels", "class", "classes", "tags", "category", "target"}
+_OWN_OPTIONS = "To set these options, give labels=tables.read_table(path, text=True, ...)."
 
 
 @dataclass(frozen=True)
@@ -74,17 +75,15 @@ def from_table(
     multi: bool | None,
 ) -> Labels:
     """Label photos from a table with a column of their names, with or without path and suffix."""
-    frame = table if isinstance(table, pd.DataFrame) else read_table(table, text=True, skip=[])
+    try:
+        frame = table if isinstance(table, pd.DataFrame) else read_table(table, text=True, skip=[])
+    except ValueError as error:
+        error.add_note(_OWN_OPTIONS)
+        raise
     frame = frame.rename(columns=str).astype("str").fillna("").apply(lambda c: c.str.strip())
+    columns = [columns] if isinstance(columns, str) else columns
     index = _Index(names)
-    hits = {c: len({n for v in frame[c].unique() for n in index.find(v)[:1]}) for c in frame}
-    for column in [columns] if isinstance(columns, str) else columns or ():
-        hits.pop(column, None)
-    key = max(hits, key=hits.__getitem__, default=None)
-    if key is None or not hits[key]:
-        raise ValueError(
-            f"None of the columns {list(frame)} names any of the photos, such as {names[0]!r}."
-        )
+    key = _name_column(frame.drop(columns=list(columns or ()), errors="ignore"), index, names[0])
     labels, classes, multi = _read_labels(frame.drop(columns=key), columns, multi)
 
     given: dict[str, set[tuple[str, ...]]] = defaultdict(set)
@@ -134,6 +133,30 @@ class _Index:
         return self._loose.get(path.casefold()) or list(above)[:1]
 
 
+def _name_column(frame: pd.DataFrame, index: _Index, example: str) -> str:
+    """The column that names the most photos."""
+    found = {
+        column: [index.find(value)[:1] for value in frame[column]]
+        for column in frame
+        if column.lower() not in _LABEL_NAMES
+    }
+    hits = {column: len({name for row in rows for name in row}) for column, rows in found.items()}
+    best = [column for column in hits if 0 < hits[column] == max(hits.values())]
+    if not best:
+        raise ValueError(
+            f"None of the columns {list(frame)} names any of the photos, such as {example!r}."
+        )
+    # Row numbers can pass for names such as 17.jpg, but a suffix leaves no doubt.
+    best = [c for c in best if frame[c].str.contains(r"\.[A-Za-z]").any()] or best
+    if any(found[column] != found[best[0]] for column in best):
+        raise ValueError(f"Each of the columns {best} could name the photos. Drop all but one.")
+    if "." in best[0] and index.find(best[0]):
+        raise ValueError(
+            f"The table has no header: it starts with {best[0]!r}. Add a row of column names."
+        )
+    return best[0]
+
+
 def _read_labels(
     frame: pd.DataFrame, columns: Sequence[str] | None, multi: bool | None
 ) -> tuple[list[tuple[str, ...] | None], list[str], bool]:
@@ -143,7 +166,7 @@ def _read_labels(
     named = [c for c in frame if c.lower() in _LABEL_NAMES]
     if columns is None:
         columns = named if len(named) == 1 else list(frame)
-    chosen = [columns] if isinstance(columns, str) else list(columns)
+    chosen = list(columns)
     if not chosen or not set(chosen) <= set(flags if len(chosen) > 1 else frame):
         raise ValueError(
             f"Labels are one column, or several of 0 and 1 (here {flags}). Choose them from "

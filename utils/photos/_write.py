@@ -92,6 +92,8 @@ def write_photos(
     }.items():
         if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
             raise ValueError(f"{option} must be a whole number from 1 up, not {value!r}.")
+    if multi_label not in (None, True, False):
+        raise ValueError(f"multi_label must be True or False, not {multi_label!r}.")
     root = Path(folder).expanduser()
     if not root.is_dir():
         raise FileNotFoundError(f"There is no folder at {root.absolute()}.")

@@ -93,6 +93,8 @@ class Description:
                     values = values[0]
                 if isinstance(values, bytes) and (picture := _open_image(values)):
                     try:
+                        if picture.mode.startswith("I"):  # 16 bits, which would be clipped
+                            picture = picture.convert("I").point(lambda value: value / 257)
                         picture.thumbnail((160, 160))
                         found[f"{number}: {name}"] = picture.convert("RGB")
                     except _UNREADABLE:

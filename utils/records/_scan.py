@@ -17,7 +17,9 @@ from utils.records._frames import MAX_RECORD_BYTES, RecordError
 PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[PathLike]
 
-_RECORD_NAME = re.compile(r"(?i)(\.(tfr\w*|records?)|-\d+-of-\d+|^part-[\w-]+)(\.(gz|z\w*))?$")
+_RECORD_NAME = re.compile(
+    r"(?i)(\.(tfr|tfrec|(tf)?records?)|-\d+-of-\d+|^part-[\w-]+)(\.(gz|z\w*))?$"
+)
 
 
 class Progress(tqdm):

@@ -122,7 +122,8 @@ class Output:
             entry = {"records": count, "bytes": file.tell(), "sha256": digest.hexdigest()}
         self.shards.append({"name": "", **entry})
 
-    def _seal(self) -> None:
+    def seal(self) -> None:
+        """Write the manifest, and give the shards their names."""
         manifest = {
             "format": _manifest.FORMAT,
             "version": _manifest.VERSION,
@@ -169,7 +170,7 @@ def staged(
         output = Output(target, workshop / "new", compression, shard_bytes)
         output.folder.mkdir()
         yield output
-        output._seal()
+        output.seal()
         _check_replaceable(target)
         if target.exists():
             shutil.copymode(target, output.folder)

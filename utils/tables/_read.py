@@ -44,6 +44,9 @@ def read_table(
         raise FileNotFoundError(f"There is no file at {path.absolute()}.")
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+    if day_first not in (None, True, False):
+        raise ValueError(f"day_first must be True or False, not {day_first!r}.")
+    separator = "\t" if separator == r"\t" else separator  # as a shell passes it
     if separator is not None and len(separator) != 1:
         raise ValueError(f'separator must be one character, such as ";", not {separator!r}.')
     notes: list[str] = []
@@ -65,8 +68,9 @@ def read_table(
     return frame
 
 
-def _listed(words: Collection[str]) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
+def _listed(items: Any) -> list[str]:
+    """papermill's -p gives one word or number where a list is meant."""
+    return [str(item) for item in ([items] if isinstance(items, str | int | float) else items)]
 
 
 def _filled(row: list[Any]) -> list[str]:
@@ -81,7 +85,7 @@ def _columns(
     warn: Callable[[str], None],
 ) -> dict[str, pd.Series]:
     """The cells under each column name, indexed by row number."""
-    left_out = set(skip or ())
+    left_out = set(map(int, _listed(skip or ())))
     rows = {n: row for n, row in cells.rows.items() if n not in left_out}
     if not rows:
         raise ValueError("The file has no rows.")

@@ -29,6 +29,7 @@ def write_table(
         columns, entries = _encode(frame)
         features = {name: _feature(column) for name, column in columns.items()}
         output.schema = {"kind": "table", "features": features, "columns": entries}
+        output.schema["columns_name"] = frame.columns.name and str(frame.columns.name)
         output.total = len(frame)
         output.add(_serialise(columns, len(frame)))
     rows = [
@@ -62,10 +63,11 @@ def read_back(out_dir: PathLike) -> pd.DataFrame:
         stored, counts = found.pop(entry["feature"])
         series = _columns.decode(entry, stored, np.array(counts, np.int64))
         if entry.get("index"):
-            levels.append(pd.Index(series, series.dtype, name=entry["name"]))
+            level = pd.Index(series, series.dtype, name=entry["name"])
+            levels.append(type(level)(level, freq=entry["freq"]) if "freq" in entry else level)
         else:
             data[entry["name"]] = series
-    frame = pd.DataFrame(data)
+    frame = pd.DataFrame(data).rename_axis(columns=schema.get("columns_name"))
     if levels:
         frame.index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_arrays(levels)
     return frame
@@ -95,6 +97,8 @@ def _encode(frame: pd.DataFrame) -> tuple[dict[str, Column], list[dict[str, Any]
         for level, label in enumerate(frame.index.names):
             entry = {"name": label, "feature": unused(str(label or "index")), "index": True}
             values = frame.index.get_level_values(level)
+            if getattr(values, "freq", None):
+                entry["freq"] = values.freqstr
             parts.append((entry, pd.Series(values, dtype=values.dtype)))
     columns = {}
     for entry, series in parts:

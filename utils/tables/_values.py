@@ -133,6 +133,8 @@ class Reader:
                 "See decimal= and text=."
             )
         group = "," if mark == "." else "."
+        if len(grouped := core[core.str.contains(f"[{group}{_SPACES}]")]):
+            self.note(f"{name!r} was read with thousands separators, as in {grouped.iloc[0]!r}.")
         plain = core.str.replace(f"[{group}{_SPACES}+]", "", regex=True).str.replace(",", ".")
         # An id that went through a float column elsewhere may have gained a ".0".
         if _all_match(plain, r"-?\d+|-?\d{16,}\.0*") or (
