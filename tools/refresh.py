@@ -25,9 +25,20 @@ def slide_type(cell: NotebookNode, previous: NotebookNode | None) -> str:
         return "slide" if cell.source.startswith("#") else "subslide"
     if previous is None or previous.cell_type == "code":
         return "subslide"
-    draws = any("image/png" in output.get("data", {}) for output in cell.outputs)
+    draws = any(kind.startswith("image/") for o in cell.outputs for kind in o.get("data", {}))
     lines = len(previous.source) // 80 + len(cell.source.splitlines())
     return "subslide" if draws or lines > 16 else "fragment"
+
+
+def merge_streams(cell: NotebookNode) -> None:
+    """Join printed text that the kernel happened to send in pieces."""
+    outputs: list[NotebookNode] = []
+    for output in cell.outputs:
+        if outputs and "name" in output and output.name == outputs[-1].get("name"):
+            outputs[-1].text += output.text
+        else:
+            outputs.append(output)
+    cell.outputs = outputs
 
 
 def normalise(notebook: NotebookNode) -> None:
@@ -47,6 +58,8 @@ def normalise(notebook: NotebookNode) -> None:
         while cell.id in taken:
             cell.id += "-"
         taken.add(cell.id)
+        if cell.cell_type == "code":
+            merge_streams(cell)
         previous = cell
 
 
@@ -54,7 +67,9 @@ def refresh(path: Path) -> None:
     """Execute one notebook, and replace the file only if every cell ran."""
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
-        client = NotebookClient(notebook, kernel_name="python3", timeout=600, coalesce_streams=True)
+        client = NotebookClient(
+            notebook, kernel_name="python3", timeout=600, extra_arguments=_course.QUIET_KERNEL
+        )
         client.execute(cwd=folder)
     normalise(notebook)
     nbformat.write(notebook, path)

@@ -1,6 +1,6 @@
 """The course's stagehand. Importing it does not import TensorFlow: `setup()` must come first."""
 
-from utils.messages import raises, show_log
+from utils.messages import raises
 from utils.runtime import setup
 
-__all__ = ["raises", "setup", "show_log"]
+__all__ = ["raises", "setup"]

@@ -8,6 +8,8 @@ _PACKAGE = Path(__file__).parent
 ROOT = (
     _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
 )
+# Without this, every kernel logs that its loopback connection is not encrypted.
+QUIET_KERNEL = ["--IPKernelApp.log_level=ERROR"]
 
 
 def notebooks_in(folder: Path) -> list[Path]:

@@ -12,6 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 from utils.plots import COLOURS, _finish
 
 _Part = tuple[str, bytes]
+_BYTE_COLOURS = [COLOURS[i] for i in (7, 0, 6, 3)]  # these differ even as pale tints
 
 
 def _canvas(width: float, height: float, inches: float) -> Axes:
@@ -34,15 +35,15 @@ def _legend(colours: Mapping[str, str]) -> None:
 
 def byte_map(parts: Sequence[_Part], title: str) -> None:
     """Draw (label, bytes) parts in hexadecimal, coloured by label. Text also shows its letters."""
-    colours = dict(zip(dict.fromkeys(label for label, _ in parts), COLOURS, strict=False))
+    colours = dict(zip(dict.fromkeys(label for label, _ in parts), _BYTE_COLOURS, strict=False))
     cells = [
         (label, byte, part.isalpha() and len(part) > 1) for label, part in parts for byte in part
     ]
-    rows = -(-len(cells) // 20)
-    axes = _canvas(20, rows, 1.1 + 0.6 * rows)
+    rows = -(-len(cells) // 21)
+    axes = _canvas(21, rows, 1.1 + 0.6 * rows)
     for index, (label, byte, is_text) in enumerate(cells):
         text = f"{byte:02x}\n{chr(byte) if is_text else ''}"
-        _tile(axes, index % 20, index // 20, text, colours[label])
+        _tile(axes, index % 21, index // 21, text, colours[label])
     _legend(colours)
     _finish(title)
 
@@ -85,12 +86,15 @@ def flow(steps: Sequence[str], title: str) -> None:
 
 def batches(rows: Mapping[str, Sequence[Any]], title: str) -> None:
     """For each name, draw batches of small whole numbers as tiles, one colour for each number."""
-    width = max(sum(len(batch) + 0.5 for batch in row) for row in rows.values())
+    width = max(sum(max(len(batch), 1) + 0.5 for batch in row) for row in rows.values())
     axes = _canvas(width, 1.7 * len(rows), 0.5 + 0.75 * len(rows))
     for line, (name, row) in enumerate(rows.items()):
         axes.text(0, 1.7 * line + 0.45, name, family="monospace")
         x = 0.0
         for batch in row:
+            if not len(batch):
+                _tile(axes, x, 1.7 * line + 0.6, "empty", "white")
+                x += 1
             for value in np.asarray(batch):
                 _tile(axes, x, 1.7 * line + 0.6, str(value), COLOURS[value % len(COLOURS)])
                 x += 1

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from utils._display import ORANGE, RED, Box
+from utils._display import RED, Box
 
 SCRATCH_PREFIX = "tfrecord-course-"
 
@@ -66,13 +66,3 @@ def raises(kind: type[BaseException], text: str) -> Iterator[None]:
         Box(name, RED, [("", message)]).show()
     else:
         raise AssertionError(f"Expected a {kind.__name__}, but the block ran without an error.")
-
-
-@contextmanager
-def show_log(text: str) -> Iterator[None]:
-    """Show what TensorFlow logs during the block, each line once. Fail unless it has `text`."""
-    with _native_log() as lines:
-        yield
-    if not any(text in line for line in lines):
-        raise AssertionError(f"Expected TensorFlow to log {text!r}, but it logged {lines}.")
-    Box("TensorFlow's log", ORANGE, [("", x) for x in dict.fromkeys(map(_tidy, lines))]).show()

@@ -1,5 +1,7 @@
 """Figures in one style. Importing this module applies the style to Matplotlib."""
 
+import base64
+import io
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
+from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
@@ -61,8 +64,9 @@ def speeds(race: Race, count: int, title: str, unit: str = "records") -> None:
         rates, median = count / np.array(seconds), count / race.median(name)
         axes.barh(name, median, color=COLOURS[5])
         axes.plot(rates, [row] * len(rates), "k.", markersize=5)
-        label = f"{float(f'{median:.3g}'):,.0f}"
-        axes.annotate(label, (max(rates), row), (6, 0), textcoords="offset points", va="center")
+        label = f"  {float(f'{median:.3g}'):,.0f}"
+        axes.text(1, row, label, transform=axes.get_yaxis_transform(), va="center")
+    axes.margins(x=0.02)
     axes.locator_params(axis="x", nbins=4)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     _finish(title)
@@ -97,12 +101,24 @@ def images(pictures: Sequence[Any], captions: Sequence[Any], title: str, columns
     rows = math.ceil(len(pictures) / columns)
     side = min(7.5 / columns, 2.2)
     tallest = min(max(np.shape(p)[0] / np.shape(p)[1] for p in pictures), 1.0)
-    size = (7.5, 0.4 + rows * (side * tallest + 0.35))
+    lines = 1 + max(str(caption).count("\n") for caption in captions)
+    size = (7.5, 0.45 + rows * (side * tallest + 0.1 + 0.2 * lines))
     grid = plt.subplots(rows, columns, figsize=size, squeeze=False)[1].ravel()
     for axes in grid:
         axes.axis("off")
     for axes, picture, caption in zip(grid, pictures, captions, strict=False):
         pixels = np.asarray(picture)
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=255 if pixels.dtype == np.uint8 else 1)
+        axes.set_anchor("N")
         axes.set_title(str(caption), fontsize=11, parse_math=False)
-    _finish(title)
+    if not any(np.shape(picture)[-1] == 3 for picture in pictures):
+        return _finish(title)
+    # As a PNG, a figure of colour photographs would weigh more than the rest of its notebook.
+    figure, jpeg = plt.gcf(), io.BytesIO()
+    figure.suptitle(title)
+    figure.savefig(jpeg, format="jpeg", pil_kwargs={"quality": 88})
+    plt.close(figure)
+    display(
+        {"image/jpeg": base64.b64encode(jpeg.getvalue()).decode(), "text/plain": repr(figure)},
+        raw=True,
+    )
