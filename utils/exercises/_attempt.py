@@ -1,0 +1,78 @@
+"""Run an answer on one case, so that nothing it does can raise or hang in the caller."""
+
+import ctypes
+import re
+import threading
+import traceback
+from dataclasses import dataclass
+from typing import Any
+
+from utils.exercises._catalogue import Answer, Case, Exercise
+from utils.exercises._compare import difference, plain
+from utils.messages import _describe, _native_log
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What an answer gave, or the error that it raised."""
+
+    value: Any = None
+    error: BaseException | None = None
+
+    def resembles(self, other: "Outcome") -> bool:
+        if self.error is None or other.error is None:
+            return self.error is other.error and not difference(self.value, other.value)
+        return type(self.error) is type(other.error) and _gist(self.error) == _gist(other.error)
+
+
+def _gist(error: BaseException) -> str:
+    return re.sub(r"\d+|scratch\S*", "", _describe(error))[:100]
+
+
+def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
+    """Observe the answer in a thread of its own, and give up after the exercise's time limit."""
+    outcomes = []
+    finished = threading.Event()
+
+    def work() -> None:
+        try:
+            outcomes.append(Outcome(plain(exercise.observe(answer, *case.arguments))))
+        except BaseException as error:  # sys.exit() in an answer is a crash like any other
+            outcomes.append(Outcome(error=error))
+        finished.set()
+
+    worker = threading.Thread(target=work, name=f"exercise {exercise.id}", daemon=True)
+    with _native_log():
+        worker.start()
+        try:
+            in_time = finished.wait(exercise.seconds)
+        finally:
+            if not finished.is_set():
+                _stop(worker)
+            worker.join(2)
+    if in_time:
+        return outcomes[0]
+    text = f"no result after {exercise.seconds:g} seconds. Look for an endless loop or repeat()."
+    if worker.is_alive():
+        text += " It is still running inside TensorFlow: restart the kernel to stop it."
+    return Outcome(error=TimeoutError(text))
+
+
+def _stop(worker: threading.Thread) -> None:
+    # The thread raises SystemExit at its next line of Python. Native code cannot be stopped.
+    identity = ctypes.c_ulong(worker.ident or 0)
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+
+
+def learners_line(error: BaseException, answer: Answer) -> str:
+    """The innermost line of the learner's own code that the error passed through, or ""."""
+    # AutoGraph runs a rewritten copy of a mapped function, and quotes the original in its message.
+    quoted = re.findall(r'File ".*", line (\d+), in (\S+) +\*\n +(.*)', str(error))
+    if quoted:
+        return "line {}, in {}: {}".format(*quoted[-1])
+    scope = getattr(answer, "__globals__", None)
+    frames = [pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals is scope]
+    for frame in reversed(traceback.StackSummary.extract(iter(frames))):
+        if "__autograph_generated" not in frame.filename:
+            return f"line {frame.lineno}, in {frame.name}: {frame.line}"
+    return ""

@@ -1,0 +1,155 @@
+"""Exercises for 09_keras."""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from utils.exercises._catalogue import Answer, Case, Exercise, Mistake
+from utils.exercises._compare import expect
+from utils.exercises._fixtures import elements, record, write
+
+
+def fit_ready(path: str, count: int) -> tf.data.Dataset:
+    spec = {"x": tf.io.FixedLenFeature([], tf.float32), "y": tf.io.FixedLenFeature([], tf.int64)}
+    records = tf.data.TFRecordDataset(path).apply(tf.data.experimental.assert_cardinality(count))
+    rows = records.batch(2).map(lambda batch: tf.io.parse_example(batch, spec))
+    return rows.map(lambda row: (row["x"], row["y"]))
+
+
+def _as_fit_sees_it(answer: Answer, path: str, count: int) -> dict[str, Any]:
+    dataset = answer(path, count)
+    batches, length = elements(dataset), int(dataset.cardinality())
+    return {"len": length if length >= 0 else "unknown", "batches": batches}
+
+
+def _numbered(path: str, batches: list[list[int]]) -> Case:
+    count = sum(map(len, batches))
+    pairs = [(np.array(batch, np.float32) / 2, np.array(batch, np.int64)) for batch in batches]
+    return Case(
+        (path, count), {"len": len(batches), "batches": pairs}, f"a file of {count} records"
+    )
+
+
+_COUNTED = ".apply(tf.data.experimental.assert_cardinality(count))"
+_DICTS = {'rows.map(lambda row: (row["x"], row["y"]))': "rows"}
+
+CHANGE = Exercise(
+    "09.1",
+    fit_ready,
+    lambda folder: [
+        _numbered(write(folder / str(n), [record(x=[i / 2], y=[i]) for i in range(n)]), batches)
+        for n, batches in [(3, [[0, 1], [2]]), (4, [[0, 1], [2, 3]]), (0, [])]
+    ],
+    hints=[
+        "fit wants (inputs, targets) pairs. And a record file does not know its own length.",
+        "Apply tf.data.experimental.assert_cardinality(count) to the records, before batch. "
+        'Map each dict to (row["x"], row["y"]).',
+    ],
+    starter=Mistake({_COUNTED: ""} | _DICTS, "the dataset has no length yet, and yields dicts."),
+    mistakes=[
+        Mistake(
+            {_COUNTED: ""}, "the pairs are right, but the dataset has not been told its length."
+        ),
+        Mistake(
+            {_COUNTED: "", "batch(2)": "batch(2)" + _COUNTED},
+            "count is a number of records, so it has to be declared before batch.",
+        ),
+        Mistake(_DICTS, "the length is right, but fit would take the whole dict for the inputs."),
+    ],
+    observe=_as_fit_sees_it,
+)
+
+
+def precision_per_label(labels: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    flagged = tf.cast(logits > 0, tf.float32)
+    hits = tf.reduce_sum(flagged * labels, axis=0)
+    return tf.math.divide_no_nan(hits, tf.reduce_sum(flagged, axis=0))
+
+
+def _floats(*values: Any) -> tuple[tf.Tensor, ...]:
+    return tuple(tf.constant(value, tf.float32) for value in values)
+
+
+WRITE = Exercise(
+    "09.2",
+    precision_per_label,
+    lambda _: [
+        Case(_floats(labels, logits), np.array(expected, np.float32))
+        for labels, logits, expected in list[Any](
+            [
+                ([[1, 1], [0, 1], [1, 1]], [[2, 3], [0.2, -1], [-3, -2]], [0.5, 1]),
+                ([[1, 0, 1]], [[-1, 4, 1]], [0, 0, 1]),
+                (np.zeros((0, 2)), np.zeros((0, 2)), [0, 0]),
+            ]
+        )
+    ],
+    hints=[
+        "A logit above 0 is a probability above one half. Count down the columns, along axis 0.",
+        "Divide the number of flagged images that have the label by the number flagged. "
+        "tf.math.divide_no_nan deals with a label that is never flagged.",
+    ],
+    mistakes=[
+        Mistake(
+            {"logits > 0": "logits > 0.5"}, "these are logits, so the threshold is 0, not 0.5."
+        ),
+        Mistake(
+            {"sum(flagged, axis": "sum(labels, axis"}, "that is recall. Divide by those flagged."
+        ),
+        Mistake(
+            {"tf.math.divide_no_nan": "tf.divide"}, "a label that is never flagged gives 0 / 0."
+        ),
+    ],
+)
+
+
+def compile_tagger(model: keras.Model) -> None:
+    model.compile(
+        loss=keras.losses.BinaryCrossentropy(from_logits=True),
+        metrics=[keras.metrics.BinaryAccuracy(threshold=0.0)],
+    )
+
+
+def _evaluated(
+    answer: Answer, labels: list[list[int]], logits: list[list[float]]
+) -> dict[str, float]:
+    model = keras.Sequential([keras.Input([len(labels[0])]), keras.layers.Identity()])
+    answer(model)
+    model.run_eagerly = True
+    scores = model.test_on_batch(np.array(logits, "float32"), np.array(labels, "float32"))
+    loss, accuracy, *_ = expect(scores, list, "a loss and a metric")
+    return {"loss": round(float(loss), 4), "accuracy": round(float(accuracy), 4)}
+
+
+def _tagged(labels: list[list[int]], logits: list[list[float]], accuracy: float) -> Case:
+    loss = np.mean(np.logaddexp(0, logits) - np.multiply(labels, logits))
+    expected = {"loss": round(float(loss), 4), "accuracy": accuracy}
+    return Case((labels, logits), expected, f"labels {labels}, and a model that outputs {logits}")
+
+
+_METRIC = "keras.metrics.BinaryAccuracy(threshold=0.0)"
+
+REPAIR = Exercise(
+    "09.3",
+    compile_tagger,
+    lambda _: [
+        _tagged([[1, 1, 0, 0]], [[2.0, 0.3, -1.0, 1.0]], 0.75),
+        _tagged([[0, 0], [0, 0]], [[-1.0, -2.0], [-3.0, -0.5]], 1.0),
+    ],
+    hints=[
+        "The model outputs logits. Do the loss and the metric know that? "
+        'And what does Keras make of "accuracy" when there are several outputs?',
+        "Use BinaryCrossentropy(from_logits=True) and keras.metrics.BinaryAccuracy(threshold=0.0).",
+    ],
+    starter=Mistake(
+        {"from_logits=True": "", _METRIC: '"accuracy"'},
+        "neither the loss nor the metric is right yet.",
+    ),
+    mistakes=[
+        Mistake({_METRIC: '"accuracy"'}, '"accuracy" compares only the largest of the outputs.'),
+        Mistake({"threshold=0.0": ""}, "the default threshold of 0.5 is for probabilities."),
+        Mistake({"from_logits=True": ""}, "the loss takes the logits for probabilities."),
+    ],
+    observe=_evaluated,
+)
