@@ -162,6 +162,13 @@ def test_a_column_in_doubt_stays_text_with_a_warning(read, cells, cause):
     assert read(content, text=["a"])["a"].tolist() == cells
 
 
+def test_prose_and_column_names_do_not_mislead_the_sniffer(read):
+    prose = "one, two\n" * 9 + "three, four"
+    assert read(f'par1;par2\n1;"{prose}"\n').to_dict("list") == {"par1": [1], "par2": [prose]}
+    assert read("Title\n\nmass, kg;b\n1,5;x\n2,5;y\n3;z\n")["mass, kg"].tolist() == [1.5, 2.5, 3]
+    assert list(read(",Title,\n,,\n,a,b\n,x,y\n")) == ["a", "b"]
+
+
 def test_gaps_zeros_and_empty_strings_differ(read):
     frame = read('n,s\n0,""\n,\n1,NA\n')
     assert frame.to_dict("list") == {"n": [0, 1], "s": ["", "NA"]}

@@ -16,7 +16,7 @@ WINDOW_BITS = {"GZIP": 31, "ZLIB": 15}
 _SIGNATURES = {
     b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
     b"PK\x03\x04": "a zip archive or an xlsx workbook. Unpack it, or use tables.read_table",
-    b"PAR1": "a Parquet file. Read it with pandas.read_parquet",
+    b"PAR1\x15": "a Parquet file. Read it with pandas.read_parquet",
     b"\xff\xd8\xff": "a JPEG image. photos.write_photos turns photos into records",
     b"\x89PNG": "a PNG image. photos.write_photos turns photos into records",
     b"<!doctype html": "a web page, as a failed download leaves. Download the file again",

@@ -30,7 +30,7 @@ _BOMS = {
 }
 _NOT_TABLES = {
     b"\xd0\xcf\x11\xe0": "This is an old .xls workbook, or has a password. Save it as plain xlsx.",
-    b"PAR1": "This is a Parquet file. Give pandas.read_parquet(path) to write_table.",
+    b"PAR1\x15": "This is a Parquet file. Give pandas.read_parquet(path) to write_table.",
     b"version https://git-lfs": "This is a Git LFS pointer. Fetch the file with `git lfs pull`.",
     b"<!doctype": "This is a web page, not a table. Download or export the table again.",
     b"<html": "This is a web page, not a table. Download or export the table again.",
@@ -114,18 +114,17 @@ def _decode(data: bytes, encoding: str | None, warn: Callable[[str], None]) -> s
 def _sniff(text: str) -> str:
     import clevercsv
 
-    lines = [line for line in text[:50_000].splitlines()[:100] if line.strip()]
+    # What is inside quotes, line breaks included, is no evidence.
+    sample = re.sub(r'(?<![^,;\t|\r\n ])"(?:[^"]|"")*+("|\Z)', "x", text[:200_000])
+    lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()] or ["x"]
+    lines = (lines[:-1] if len(text) > 200_000 and len(lines) > 1 else lines)[:100]
     # The separator is on most lines. This also keeps titles from misleading the sniffer.
     candidates = [s for s in _SEPARATORS if 2 * sum(s in line for line in lines) >= len(lines)]
     candidates = candidates or [s for s in _SEPARATORS if s in lines[0]]
     if len(candidates) < 2:
         return candidates[0] if candidates else ","
     # One that splits every row alike, header included, needs no more evidence.
-    widths = {
-        s: {len(row) for row in csv.reader(lines[:-1] if len(lines) > 20 else lines, delimiter=s)}
-        for s in candidates
-    }
-    regular = [s for s in candidates if len(widths[s]) == 1 and widths[s] != {1}]
+    regular = [s for s in candidates if len({line.count(s) for line in lines}) == 1]
     if len(regular) == 1:
         return regular[0]
     dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=regular or candidates)

@@ -140,7 +140,12 @@ def _find_header(
         typical = min(wide)  # a short table under many lines of preamble, or a sparse one
     comments = {n for n, f in top.items() if f and f[0].startswith("#") and len(f) != typical}
     # A table saved with its index has no name for the first column.
-    full = (n for n, f in top.items() if len(f) + (not _filled(rows[n][:1])) >= max(typical, 1))
+    indexed = bool(_filled(rows[max(top)][:1]))
+    full = (
+        n
+        for n, f in top.items()
+        if f and len(f) + (indexed and not _filled(rows[n][:1])) >= typical
+    )
     header = next((n for n in full if n not in comments), next(iter(top)))
     for n in (n for n in top if n < header):
         touching = n == header - 1 and n not in comments
