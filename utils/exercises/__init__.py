@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from IPython import get_ipython
 from IPython.display import display
 
 from utils._display import BLUE, GREY, Box
@@ -40,5 +41,7 @@ def hint(exercise: str) -> None:
 def solution(exercise: str) -> None:
     """Show the answer that the course's own tests run."""
     source = _catalogue.find(exercise).solution_source
-    bundle = {"text/plain": source, "text/markdown": f"```python\n{source}```"}
-    display(bundle, raw=True)
+    if get_ipython():
+        display({"text/plain": source, "text/markdown": f"```python\n{source}```"}, raw=True)
+    else:
+        print(source)

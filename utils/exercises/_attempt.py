@@ -19,6 +19,9 @@ class Outcome:
     value: Any = None
     error: BaseException | None = None
 
+    def solves(self, case: Case) -> bool:
+        return self.error is None and not difference(plain(case.expected), self.value)
+
     def resembles(self, other: "Outcome") -> bool:
         if self.error is None or other.error is None:
             return self.error is other.error and not difference(self.value, other.value)
@@ -26,6 +29,8 @@ class Outcome:
 
 
 def _gist(error: BaseException) -> str:
+    if type(error).__name__ == "NotFoundError":  # its wording depends on which thread came first
+        return ""
     return re.sub(r"\d+|scratch\S*", "", _describe(error))[:100]
 
 
@@ -47,12 +52,14 @@ def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
         try:
             in_time = finished.wait(exercise.seconds)
         finally:
-            if not finished.is_set():
+            if finished.is_set():
+                worker.join()
+            else:
                 _stop(worker)
-            worker.join(2)
     if in_time:
         return outcomes[0]
-    text = f"no result after {exercise.seconds:g} seconds. Look for an endless loop or repeat()."
+    text = f"no result after {exercise.seconds:g} seconds."
+    text += " Look for an endless loop, a repeat() or a queue that nothing fills."
     if worker.is_alive():
         text += " It is still running inside TensorFlow: restart the kernel to stop it."
     return Outcome(error=TimeoutError(text))
@@ -61,7 +68,10 @@ def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
 def _stop(worker: threading.Thread) -> None:
     # The thread raises SystemExit at its next line of Python. Native code cannot be stopped.
     identity = ctypes.c_ulong(worker.ident or 0)
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+    for _ in range(20):  # once is not enough if it lands in a finaliser, which swallows it
+        if worker.is_alive():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, ctypes.py_object(SystemExit))
+            worker.join(0.1)
 
 
 def learners_line(error: BaseException, answer: Answer) -> str:
@@ -69,7 +79,7 @@ def learners_line(error: BaseException, answer: Answer) -> str:
     # AutoGraph runs a rewritten copy of a mapped function, and quotes the original in its message.
     quoted = re.findall(r'File ".*", line (\d+), in (\S+) +\*\n +(.*)', str(error))
     if quoted:
-        return "line {}, in {}: {}".format(*quoted[-1])
+        return "line {}, in {}: {}".format(*quoted[-1]).replace(", in None:", ", in a lambda:")
     scope = getattr(answer, "__globals__", None)
     frames = [pair for pair in traceback.walk_tb(error.__traceback__) if pair[0].f_globals is scope]
     for frame in reversed(traceback.StackSummary.extract(iter(frames))):

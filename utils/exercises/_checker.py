@@ -14,12 +14,18 @@ from utils._display import GREEN, GREY, ORANGE, RED, Box
 from utils.exercises._attempt import Outcome, attempt, learners_line
 from utils.exercises._catalogue import Answer, Case, Exercise
 from utils.exercises._compare import Unexpected, difference, plain, render
-from utils.messages import _describe
-from utils.runtime import _scratch
+from utils.messages import SCRATCH_PREFIX, _describe
 
 Status = Literal["passed", "wrong", "crashed", "not attempted"]
 
 _COLOURS = {"passed": GREEN, "wrong": ORANGE, "crashed": RED, "not attempted": GREY}
+_TRACING_MISTAKES = {
+    "'SymbolicTensor' object has no attribute 'numpy'": "inside map, tensors have no .numpy().",
+    "Using a symbolic `tf.Tensor` as a Python `bool`": (
+        "inside map, Python cannot compare tensors. Use tf.minimum, tf.maximum or tf.where."
+    ),
+    "Iterating over a symbolic": "inside map, a tensor cannot be unpacked. Index it: shape[0].",
+}
 
 
 @dataclass(frozen=True)
@@ -47,16 +53,15 @@ def judge(exercise: Exercise, answer: Any) -> Result:
         advice = f"Give check the function itself, without calling it: {exercise.name}."
         return Result(exercise.id, "not attempted", advice)
     if _is_starter(exercise, answer):
-        advice = (
-            f'Edit {exercise.name}, run its cell, then run this one. Stuck? hint("{exercise.id}")'
-        )
-        return Result(exercise.id, "not attempted", advice)
+        return _not_attempted(exercise)
     with _cases(exercise) as cases:
         for index, case in enumerate(cases):
             # Described first, since the answer may change its arguments.
             given = case.given or ", ".join(render(plain(value)) for value in case.arguments)
             outcome = attempt(exercise, answer, case)
-            if outcome.error or difference(plain(case.expected), outcome.value):
+            if isinstance(outcome.error, NotImplementedError) and not outcome.error.args:
+                return _not_attempted(exercise)
+            if not outcome.solves(case):
                 evidence = [("Input", given), ("Expected", render(plain(case.expected)))]
                 status, row, detail = _explain(answer, case, outcome)
                 cause = _likely_cause(exercise, index, outcome)
@@ -64,10 +69,14 @@ def judge(exercise: Exercise, answer: Any) -> Result:
     return Result(exercise.id, "passed", f"Right on all {len(cases)} inputs.")
 
 
+def _not_attempted(exercise: Exercise) -> Result:
+    advice = f'Edit {exercise.name} and run its cell, then this one. Stuck? hint("{exercise.id}")'
+    return Result(exercise.id, "not attempted", advice)
+
+
 @contextmanager
 def _cases(exercise: Exercise) -> Iterator[Sequence[Case]]:
-    _scratch().mkdir(mode=0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=_scratch(), ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as folder:
         yield exercise.cases(Path(folder))
 
 
@@ -86,7 +95,7 @@ def _is_starter(exercise: Exercise, answer: Answer) -> bool:
 def _explain(answer: Answer, case: Case, outcome: Outcome) -> tuple[Status, list[Any], str]:
     error = outcome.error
     if isinstance(error, Unexpected):
-        return "wrong", [("Got", str(error))], f"The answer gave {str(error).rstrip('.?')}."
+        return "wrong", [], f"The answer gave {error}."
     if error is None:
         detail = difference(plain(case.expected), outcome.value)
         detail = f"T{detail[1:]}." + (" Is a return missing?" if outcome.value is None else "")
@@ -99,12 +108,15 @@ def _explain(answer: Answer, case: Case, outcome: Outcome) -> tuple[Status, list
 
 
 def _likely_cause(exercise: Exercise, index: int, outcome: Outcome) -> str:
-    """The explanation of the first known mistake that fails this case in the same way."""
+    """The explanation of the first known mistake that first fails here, and in this way."""
     if isinstance(outcome.error, TimeoutError):
         return ""
     for mistake in filter(None, [*exercise.mistakes, exercise.starter]):
+        known = exercise.define(exercise.source_with(mistake))
         with _cases(exercise) as cases:
-            known = attempt(exercise, exercise.define(exercise.source_with(mistake)), cases[index])
-        if known.resembles(outcome):
-            return f"Likely cause: {mistake.why}"
-    return ""
+            if attempt(exercise, known, cases[index]).resembles(outcome) and all(
+                attempt(exercise, known, case).solves(case) for case in cases[:index]
+            ):
+                return f"Likely cause: {mistake.why}"
+    causes = (why for text, why in _TRACING_MISTAKES.items() if text in str(outcome.error))
+    return next((f"Likely cause: {why}" for why in causes), "")

@@ -16,9 +16,9 @@ class Unexpected(Exception):
 def expect(value: Any, kind: Any, name: str) -> Any:
     """Return the value if it is a `kind`."""
     if value is None:
-        raise Unexpected(f"None instead of {name}. Is a return missing?")
+        raise Unexpected(f"None instead of {name}, so a return may be missing")
     if not isinstance(value, kind):
-        raise Unexpected(f"a {type(value).__name__} instead of {name}")
+        raise Unexpected(f"a value of type {type(value).__name__} instead of {name}")
     return value
 
 
@@ -62,10 +62,12 @@ def difference(expected: Any, got: Any, where: str = "the result") -> str:
         if len(expected) != len(got):
             return f"{where} has length {len(got)}, not {len(expected)}"
         pairs = [(expected[i], got[i], f"{where}[{i}]") for i in range(len(got))]
-    elif type(expected) is not type(got):
-        return f"{where} has type {type(got).__name__}, not {type(expected).__name__}"
-    elif expected == got or (isinstance(got, float) and _close(expected, got)):
+    elif type(expected) is type(got) and (
+        _close(expected, got) if type(got) is float else expected == got
+    ):
         return ""
+    elif type(expected) is not type(got) and str not in (type(expected), type(got)):
+        return f"{where} has type {type(got).__name__}, not {type(expected).__name__}"
     else:
         return f"{where} is {render(got)}, not {render(expected)}"
     return next(filter(None, itertools.starmap(difference, pairs)), "")

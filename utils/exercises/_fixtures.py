@@ -47,5 +47,8 @@ def elements(dataset: Any) -> list[Any]:
 
 def mapped(answer: Answer, *arguments: Any) -> Any:
     """Run the answer as a pipeline would: traced inside `map`."""
-    result = tf.data.Dataset.from_tensors(arguments).map(answer)
-    return next(iter(result))
+    source = tf.data.Dataset.from_tensors(arguments)
+    # map's own complaint about a function that returns nothing is beyond a learner.
+    traced = tf.function(answer).get_concrete_function(*source.element_spec)
+    expect(traced.structured_outputs, object, "a result")
+    return next(iter(source.map(answer)))

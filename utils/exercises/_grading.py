@@ -26,7 +26,9 @@ def grade(folder: Path, out: Path, timeout: int) -> None:
     if timeout < 1:
         raise ValueError(f"--timeout must be at least 1 second, not {timeout}.")
     if out.exists() and not out.read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(b'"learner"'):
-        raise ValueError(f"{out} exists and is not an unedited grade sheet. Choose another --out.")
+        raise ValueError(
+            f"{out} exists and is not a grade sheet from an earlier run. Choose another --out."
+        )
     lessons = {number: clean_lesson(number) for number in _catalogue.lessons()}
     handed_in = _collect(folder, lessons)
     numbers = sorted({number for found in handed_in.values() for number in found})
@@ -94,10 +96,11 @@ def _mark(lesson: NotebookNode, submissions: list[Submission], timeout: int) -> 
 def _execute(lesson: NotebookNode, answers: dict[str, list[str]], timeout: int) -> Verdicts:
     """Verdicts up to and including the first answer that hangs or kills the kernel."""
     notebook = with_answers(lesson, answers)
+    # The time limit is for learners' cells. The lesson's own may be slow on a slow machine.
     client = NotebookClient(
         notebook,
         kernel_name="python3",
-        timeout=timeout,
+        timeout_func=lambda cell: timeout if "answers" in cell.metadata else 900,
         allow_errors=True,
         shutdown_kernel="immediate",
     )
@@ -106,7 +109,7 @@ def _execute(lesson: NotebookNode, answers: dict[str, list[str]], timeout: int) 
         try:
             client.execute(cwd=folder, env=_environment(folder), stderr=subprocess.DEVNULL)
         except TimeoutError:
-            failure = f"A cell was still running after {timeout} seconds."
+            failure = f"The answer was still running after {timeout} seconds, or its check hung."
         except RuntimeError as error:
             failure = f"The kernel stopped: {error}."
     marks = verdicts(notebook)

@@ -2,10 +2,16 @@
 
 from datetime import UTC, datetime
 
+import numpy as np  # noqa: F401  (a mistake uses it)
 import tensorflow as tf
 
-from utils.exercises._catalogue import Case, Exercise, Mistake
+from utils.exercises._catalogue import Answer, Case, Exercise, Mistake
+from utils.exercises._compare import expect
 from utils.exercises._fixtures import example, record
+
+
+def _encoded(answer: Answer, *arguments: object) -> tf.train.Example:
+    return expect(answer(*arguments), tf.train.Example, "a tf.train.Example")
 
 
 def encode_sighting(species: str, tagged: bool, mass: float | None) -> tf.train.Example:
@@ -30,7 +36,7 @@ CHANGE = Exercise(
         Case(("", False, 0.0), example(species=[""], tagged=[0], mass=[0.0])),
     ],
     hints=[
-        "Which of the three list types holds a bool? And what does a record say when it has no value?",
+        "Which list type holds a bool? And what does a record say when it has no value?",
         "Append int(tagged) to an int64_list. Touch feature['mass'] only if mass is not None.",
     ],
     starter=Mistake(
@@ -41,7 +47,9 @@ CHANGE = Exercise(
         Mistake({"int(tagged)": "tagged"}, "an Int64List refuses a bool. Convert it with int()."),
         Mistake({_GUARDED: _ZEROED}, "an unknown mass is stored as 0.0. Leave the key out."),
         Mistake({"mass is not None": "mass"}, "0.0 is false in an if, so a real zero is dropped."),
+        Mistake({"mass is not None": "not np.isnan(mass)"}, "here a gap is None, not NaN."),
     ],
+    observe=_encoded,
 )
 
 
@@ -124,4 +132,5 @@ REPAIR = Exercise(
             {"int(paid.timestamp())": "paid.timestamp()"}, "timestamp() is a float. Use int()."
         ),
     ],
+    observe=_encoded,
 )

@@ -103,14 +103,14 @@ def _aftermath(answer: Answer, folder: Path, payloads: list[bytes], fails: bool)
     def source() -> Iterator[bytes]:
         yield from payloads
         if fails:
-            raise ConnectionError("the source went away")
+            raise (ConnectionError if payloads else KeyboardInterrupt)("the source stopped")
 
     folder.mkdir()
     path = write(folder / "data", [b"old"])
     try:
         answer(source(), path)
         raised = False
-    except ConnectionError:
+    except (ConnectionError, KeyboardInterrupt):
         raised = True
     held = (
         [x.item() for x in elements(tf.data.TFRecordDataset(path))]
@@ -135,7 +135,7 @@ REPAIR = Exercise(
                 "error raised": fails,
             },
             f"a file that holds [b'old'], and a source that yields {payloads}"
-            + (" and then raises" if fails else ""),
+            + (" and then raises an error or is interrupted" if fails else ""),
         )
         for index, (payloads, fails) in enumerate(
             [(_PAYLOADS[0], False), ([b"new"], True), ([], False), ([], True)]

@@ -37,7 +37,7 @@ CHANGE = Exercise(
         _nest(0, island=[""], position=[0.0, 0.0]),
     ],
     hints=[
-        "The first argument of FixedLenFeature is a shape. A third says what an absent key becomes.",
+        "FixedLenFeature takes a shape, a dtype, and what an absent key should become.",
         "position has shape [2] and dtype tf.float32. eggs needs default_value=-1.",
     ],
     starter=Mistake({_POSITION: "", ", default_value=-1": ""}, "position is not in the spec yet."),
@@ -78,6 +78,11 @@ WRITE = Exercise(
     mistakes=[
         Mistake({"tf.math.divide_no_nan": "tf.divide"}, "a record with no dives gives 0 / 0."),
         Mistake(
+            {"tf.cast(depths.row_lengths(), tf.float32)": "depths.row_lengths()"},
+            "the lengths are int64. Cast them.",
+        ),
+        Mistake({'"depths"': '"depth"'}, "with a misspelt key, every ragged row is empty."),
+        Mistake(
             {"depths.row_lengths()": "depths.bounding_shape()[1]"},
             "the zeros that fill up short rows are being counted as dives.",
         ),
@@ -99,7 +104,8 @@ _TYPO = {
     'row["label"]': 'row["Label"]',
 }
 _SESSION = {
-    "    return [int(": "    with tf.compat.v1.Session() as session:\n        return [int(session.run(",
+    "    return [": "    with tf.compat.v1.Session() as session:\n        return [",
+    "[int(": "[int(session.run(",
     '"]) for row': '"])) for row',
 }
 

@@ -11,50 +11,52 @@ from utils.exercises._fixtures import elements, strings
 
 
 def two_epochs(dataset: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
-    return dataset.shuffle(1000).batch(batch_size).repeat(2)
+    return dataset.shuffle(1000).repeat(2).batch(batch_size, drop_remainder=True)
 
 
 def _epochs(answer: Answer, count: int, batch_size: int) -> dict[str, Any]:
     batches = [np.ravel(b) for b in elements(answer(tf.data.Dataset.range(count), batch_size))]
     order = [int(value) for batch in batches for value in batch]
     first, second = order[:count], order[count:]
-    facts = {
+    return {
         "batch sizes": [len(batch) for batch in batches],
-        "each epoch has every element once": sorted(first) == sorted(second) == list(range(count)),
+        "epochs are not mixed": sorted(first) == list(range(count))
+        and len(set(second)) == len(second),
+        "fully shuffled": max(first[:100], default=0) >= 0.9 * count
+        and (not count or first != sorted(first)),
+        "epochs differ": not count or first[: len(second)] != second,
     }
-    if count:
-        facts["the first batch draws on all the data"] = np.ptp(batches[0]).item() > 0.6 * count
-        facts["the epochs differ"] = first != second
-    return facts
 
 
-_MIXED = dict.fromkeys(["the first batch draws on all the data", "the epochs differ"], True)
-_WHOLE = {"each epoch has every element once": True}
-_ORDER = "shuffle(1000).batch(batch_size).repeat(2)"
+_SOUND = dict.fromkeys(["epochs are not mixed", "fully shuffled", "epochs differ"], True)
+_ORDER = "shuffle(1000).repeat(2).batch(batch_size, drop_remainder=True)"
 
 CHANGE = Exercise(
     "04.1",
     two_epochs,
     lambda _: [
-        Case((250, 100), {"batch sizes": [100, 100, 50] * 2} | _WHOLE | _MIXED, "range(250), 100"),
-        Case(
-            (900, 200),
-            {"batch sizes": ([200] * 4 + [100]) * 2} | _WHOLE | _MIXED,
-            "range(900), 200",
-        ),
-        Case((0, 3), {"batch sizes": []} | _WHOLE, "an empty dataset, 3"),
+        Case((count, size), {"batch sizes": [size] * batches} | _SOUND, f"range({count}), {size}")
+        for count, size, batches in [(1000, 150, 13), (250, 100, 5), (0, 3, 0)]
     ],
     hints=[
-        "Each step sees only what comes out of the one before. Which steps must see one epoch at a time?",
-        "Shuffle first, with a buffer for all 1,000 elements. Then batch, and repeat last.",
+        "Which of the lesson's four orders lets a batch run on into the next epoch, "
+        "without mixing the epochs?",
+        "Shuffle with a buffer of 1,000, repeat, then batch with drop_remainder=True.",
     ],
-    starter=Mistake({_ORDER: "repeat(2).batch(batch_size)"}, "nothing is shuffled yet."),
+    starter=Mistake(
+        {_ORDER: "batch(batch_size).repeat(2)"}, "each epoch still ends in a short batch."
+    ),
     mistakes=[
         Mistake(
-            {_ORDER: "shuffle(1000).repeat(2).batch(batch_size)"},
-            "with repeat before batch, a batch can straddle two epochs.",
+            {".repeat(2)": "", "True)": "True).repeat(2)"},
+            "batch before repeat drops the end of every epoch.",
         ),
-        Mistake({"1000": "10"}, "a small buffer only swaps near neighbours."),
+        Mistake(
+            {"shuffle(1000).repeat(2)": "repeat(2).shuffle(1000)"},
+            "repeat before shuffle mixes the epochs.",
+        ),
+        Mistake({", drop_remainder=True": ""}, "the very last batch is short. Drop it."),
+        Mistake({"1000": "500"}, "only a buffer as large as the data gives a full shuffle."),
         Mistake(
             {"1000": "1000, reshuffle_each_iteration=False"},
             "the shuffle gives the same order in every epoch.",
@@ -66,14 +68,14 @@ CHANGE = Exercise(
 
 def split_by_patient(scans: tf.data.Dataset) -> tuple[tf.data.Dataset, tf.data.Dataset]:
     def held_out(scan: dict[str, tf.Tensor]) -> tf.Tensor:
-        return tf.strings.to_hash_bucket_fast(scan["patient"], 4) == 0
+        return tf.strings.to_hash_bucket_fast(scan["patient"], 3) == 0
 
     return scans.filter(lambda scan: ~held_out(scan)), scans.filter(held_out)
 
 
 def _sides(answer: Answer, patients: list[str]) -> dict[str, bool]:
     rows = {"patient": strings(patients), "id": np.arange(len(patients))}
-    pair = answer(tf.data.Dataset.from_tensor_slices(rows).shuffle(1000))
+    pair = answer(tf.data.Dataset.from_tensor_slices(rows).shuffle(2000))
     if len(expect(pair, tuple | list, "a pair of datasets")) != 2:
         raise Unexpected(f"{len(pair)} things instead of a pair of datasets")
     train, valid, again = (
@@ -84,7 +86,7 @@ def _sides(answer: Answer, patients: list[str]) -> dict[str, bool]:
         "no patient is on both sides": not {patients[i] for i in train}
         & {patients[i] for i in valid},
         "same split in the next epoch": valid == again,
-        "validation has 15-35%": 0.15 * len(patients) <= len(valid) <= 0.35 * len(patients),
+        "validation has 27-40%": 0.27 * len(patients) <= len(valid) <= 0.4 * len(patients),
     }
 
 
@@ -92,7 +94,7 @@ _CLEAN_SPLIT = {
     "every scan is on exactly one side": True,
     "no patient is on both sides": True,
     "same split in the next epoch": True,
-    "validation has 15-35%": True,
+    "validation has 27-40%": True,
 }
 _RETURN = "scans.filter(lambda scan: ~held_out(scan)), scans.filter(held_out)"
 
@@ -100,86 +102,89 @@ WRITE = Exercise(
     "04.2",
     split_by_patient,
     lambda _: [
-        Case(([f"p{i // 2}" for i in range(600)],), _CLEAN_SPLIT, "300 patients, 2 scans each"),
-        Case(([f"환자{i % 250}" for i in range(500)],), _CLEAN_SPLIT, "250 patients, Korean names"),
+        Case(([f"p{i // 2}" for i in range(1600)],), _CLEAN_SPLIT, "800 patients, 2 scans each"),
+        Case(
+            ([f"환자{i % 700}" for i in range(1400)],), _CLEAN_SPLIT, "700 patients, Korean names"
+        ),
         Case(([],), _CLEAN_SPLIT, "no scans"),
     ],
     hints=[
         "The order changes in every epoch, so position is no use. Decide from something that "
         "all of a patient's scans share.",
-        'tf.strings.to_hash_bucket_fast(scan["patient"], 4) is 0 for about a quarter of the '
+        'tf.strings.to_hash_bucket_fast(scan["patient"], 3) is 0 for about a third of the '
         "patients. Filter once for == 0 and once for != 0.",
     ],
     mistakes=[
         Mistake(
-            {_RETURN: "scans.skip(150), scans.take(150)"},
+            {_RETURN: "scans.skip(500), scans.take(500)"},
             "the input is reshuffled on every pass, so position or chance cannot decide the side.",
         ),
         Mistake(
-            {'tf.strings.to_hash_bucket_fast(scan["patient"], 4)': 'scan["id"] % 4'},
+            {'tf.strings.to_hash_bucket_fast(scan["patient"], 3)': 'scan["id"] % 3'},
             "the side depends on the scan. It has to depend on the patient.",
         ),
-        Mistake({"4) == 0": "4) != 0"}, "validation comes second, and gets about a quarter."),
+        Mistake({"3) == 0": "3) != 0"}, "validation comes second, and gets about a third."),
     ],
     observe=_sides,
 )
 
 
-def add_noise(values: tf.data.Dataset) -> tf.data.Dataset:
+def add_noise(readings: tf.data.Dataset) -> tf.data.Dataset:
     seeds = tf.data.Dataset.random(seed=1, rerandomize_each_iteration=True).batch(2)
-    pairs = tf.data.Dataset.zip(values.cache(), seeds)
-    return pairs.map(lambda value, seed: value + tf.random.stateless_uniform([], seed))
+    pairs = tf.data.Dataset.zip(readings, seeds)
+    return pairs.map(lambda xyz, seed: xyz + tf.random.stateless_uniform([3], seed))
 
 
-def _noise(answer: Answer, values: list[float]) -> dict[str, bool]:
-    noisy = answer(tf.data.Dataset.from_tensor_slices(tf.constant(values, tf.float32)))
-    epochs = [np.array(elements(noisy)) for _ in range(2)]
-    if any(epoch.shape != (len(values),) for epoch in epochs):
-        raise Unexpected(f"an epoch of shape {epochs[0].shape} instead of {len(values)} scalars")
-    first, second = epochs - np.array(values)
+def _noise(answer: Answer, readings: list[list[float]]) -> dict[str, bool]:
+    clean = np.array(readings, np.float32).reshape(-1, 3)
+    noisy = answer(tf.data.Dataset.from_tensor_slices(clean))
+    epochs = [elements(noisy) for _ in range(2)]
+    if any([np.shape(xyz) for xyz in epoch] != [(3,)] * len(clean) for epoch in epochs):
+        raise Unexpected(f"something other than {len(clean)} vectors of three values")
+    first, second = np.reshape(epochs, (2, len(clean), 3)) - clean
     return {
-        "noise lies between 0 and 1": bool(np.all((first >= 0) & (first <= 1))),
-        "it differs between elements": not values or bool(np.ptp(first) > 0.01),
-        "it differs between epochs": not values or bool(np.any(first != second)),
+        "in order, with 0 to 1 added": bool(np.all((first >= 0) & (first <= 1))),
+        "differs within a reading": not readings or bool(np.ptp(first, axis=1).max() > 0.01),
+        "differs between readings": not readings or bool(np.ptp(first[:, 0]) > 0.01),
+        "differs between epochs": not readings or bool(np.any(first != second)),
     }
 
 
 _FRESH = {
-    "noise lies between 0 and 1": True,
-    "it differs between elements": True,
-    "it differs between epochs": True,
+    "in order, with 0 to 1 added": True,
+    "differs within a reading": True,
+    "differs between readings": True,
+    "differs between epochs": True,
 }
 _SEEDED = """\
     seeds = tf.data.Dataset.random(seed=1, rerandomize_each_iteration=True).batch(2)
-    pairs = tf.data.Dataset.zip(values.cache(), seeds)
-    return pairs.map(lambda value, seed: value + tf.random.stateless_uniform([], seed))"""
+    pairs = tf.data.Dataset.zip(readings, seeds)
+    return pairs.map(lambda xyz, seed: xyz + tf.random.stateless_uniform([3], seed))"""
 
 REPAIR = Exercise(
     "04.3",
     add_noise,
     lambda _: [
-        Case(([0.0, 10.0, 20.0, 30.0, 40.0],), _FRESH),
-        Case(([-5.0] * 8,), _FRESH),
+        Case(([[10.0 * n, 0.0, -1.0] for n in range(5)],), _FRESH),
+        Case(([[-5.0] * 3] * 8,), _FRESH),
         Case(([],), _FRESH),
     ],
     hints=[
         "How often does NumPy run inside map? And what does cache replay in the second epoch?",
-        "Cache the values first. Then zip them with Dataset.random(seed=1, "
-        "rerandomize_each_iteration=True).batch(2), and add tf.random.stateless_uniform([], seed).",
+        "Drop the cache, or put it first. Zip the readings with Dataset.random(seed=1, "
+        "rerandomize_each_iteration=True).batch(2), and add stateless_uniform([3], seed).",
     ],
     starter=Mistake(
-        {_SEEDED: "    return values.map(lambda value: value + np.random.uniform()).cache()"},
-        "NumPy runs once, while map traces the function, so its number becomes a constant.",
+        {_SEEDED: "    return readings.map(lambda xyz: xyz + np.random.uniform(size=3)).cache()"},
+        "NumPy runs once, while map traces the function, so its numbers become constants.",
     ),
     mistakes=[
         Mistake(
-            {"[], seed))": "[], seed)).cache()"},
+            {"[3], seed))": "[3], seed)).cache()"},
             "every epoch replays the first. A cache after the noise does that, and so do "
             "tf.random.uniform under a global seed and seeds that are not rerandomised.",
         ),
-        Mistake(
-            {"_uniform([], seed)": "_normal([], seed) * 9"}, "the noise should be uniform, 0 to 1."
-        ),
+        Mistake({"[3], seed": "[], seed"}, "the shape [] draws one number for all three values."),
     ],
     observe=_noise,
 )

@@ -6,29 +6,31 @@ import numpy as np
 import tensorflow as tf
 
 from utils.exercises._catalogue import Answer, Case, Exercise, Mistake
+from utils.exercises._compare import expect
 from utils.exercises._fixtures import mapped, record
 
 
 def prepare(encoded: tf.Tensor) -> tf.Tensor:
     image = tf.io.decode_image(encoded, channels=3, expand_animations=False)
-    side = tf.reduce_min(tf.shape(image)[:2])
+    side = tf.minimum(tf.shape(image)[0], tf.shape(image)[1])
     square = tf.image.resize_with_crop_or_pad(image, side, side)
     return tf.image.resize(square, [4, 4]) / 127.5 - 1
 
 
-def _framed(height: int, width: int, colour: list[int]) -> Case:
-    """A plain central square on black, so that every way of resizing gives the same pixels."""
-    pixels = np.zeros((height, width, len(colour)), np.uint8)
+def _striped(height: int, width: int, colour: list[int]) -> Case:
+    """Black, but for a central square of four upright stripes: colour, black, white, colour."""
     side = min(height, width)
+    stripes = np.array([colour, [0] * len(colour), [255] * len(colour), colour], np.uint8)
+    pixels = np.zeros((height, width, len(colour)), np.uint8)
     top, left = (height - side) // 2, (width - side) // 2
-    pixels[top : top + side, left : left + side] = colour
-    expected = np.broadcast_to(np.array(colour, np.float32) / 127.5 - 1, (4, 4, 3))
-    given = f"a black {height} x {width} PNG whose central square has the colour {colour}"
+    pixels[top : top + side, left : left + side] = np.repeat(stripes, side // 4, axis=0)
+    expected = np.broadcast_to(stripes.astype(np.float32) / 127.5 - 1, (4, 4, 3))
+    given = f"a {height} x {width} PNG whose central square has four stripes: {stripes.tolist()}"
     return Case((tf.io.encode_png(pixels),), expected, given)
 
 
 _CROP = """\
-    side = tf.reduce_min(tf.shape(image)[:2])
+    side = tf.minimum(tf.shape(image)[0], tf.shape(image)[1])
     square = tf.image.resize_with_crop_or_pad(image, side, side)
 """
 _SQUASH = {_CROP: "", "(square,": "(image,"}
@@ -37,15 +39,20 @@ _UNIT = {"127.5 - 1": "255"}
 CHANGE = Exercise(
     "05.1",
     prepare,
-    lambda _: [_framed(8, 8, [255, 0, 51]), _framed(8, 24, [204, 255, 0]), _framed(30, 10, [102])],
+    lambda _: [
+        _striped(8, 8, [255, 0, 51]),
+        _striped(16, 48, [204, 255, 0]),
+        _striped(36, 12, [102]),
+    ],
     hints=[
         "Three things change: the channels, the crop and the range. Inside map, a size is known "
         "only through tf.shape(image).",
         "Pass channels=3. Crop with tf.image.resize_with_crop_or_pad(image, side, side), where "
-        "side is the smaller of height and width. Divide by 127.5 and subtract 1.",
+        "side is tf.minimum of height and width. Divide by 127.5 and subtract 1.",
     ],
     starter=Mistake(_SQUASH | _UNIT | {"channels=3, ": ""}, "the values still run from 0 to 1."),
     mistakes=[
+        Mistake({"side, side": "4, 4"}, "that keeps only 4 x 4 pixels. Crop the largest square."),
         Mistake(_SQUASH, "the whole picture is squashed. Crop its central square first."),
         Mistake({"channels=3, ": ""}, "a grey picture has one channel unless you ask for three."),
         Mistake(
@@ -78,10 +85,10 @@ WRITE = Exercise(
     lambda _: [
         _depth_map([[1, 2, 3], [400, 500, 60_000]]),
         _depth_map([[65_535]]),
-        _depth_map(np.zeros((0, 2))),
+        _depth_map([[0], [256]]),
     ],
     hints=[
-        "Raw bytes know neither their dtype nor their shape. You supply one, and the record the other.",
+        "Raw bytes have neither dtype nor shape. You supply the one, and the record the other.",
         'Parse the three features, call tf.io.decode_raw(row["pixels"], tf.uint16), and reshape '
         "to [height, width].",
     ],
@@ -95,16 +102,16 @@ WRITE = Exercise(
 
 
 def brighten(png: tf.Tensor, factor: float) -> tf.Tensor:
-    pixels = tf.cast(tf.io.decode_png(png), tf.float32) * factor
-    return tf.io.encode_png(tf.cast(tf.clip_by_value(tf.round(pixels), 0, 255), tf.uint8))
+    image = tf.image.convert_image_dtype(tf.io.decode_png(png), tf.float32) * factor
+    return tf.io.encode_png(tf.cast(tf.round(tf.minimum(image, 1) * 255), tf.uint8))
 
 
 def _brightened(answer: Answer, row: list[int], factor: float) -> tf.Tensor:
     png = tf.io.encode_png(np.array(row, np.uint8).reshape(1, -1, 1))
-    return tf.squeeze(tf.io.decode_png(answer(png, factor)))
+    return tf.squeeze(tf.io.decode_png(expect(answer(png, factor), tf.Tensor | bytes, "a PNG")))
 
 
-_SAFE = "tf.clip_by_value(tf.round(pixels), 0, 255)"
+_SAFE = "tf.round(tf.minimum(image, 1) * 255)"
 
 REPAIR = Exercise(
     "05.3",
@@ -119,16 +126,15 @@ REPAIR = Exercise(
     ],
     hints=[
         "What does a cast to uint8 do to 4.8? And to 288?",
-        "Before the cast, apply tf.round and then tf.clip_by_value(..., 0, 255).",
+        "image runs from 0 to 1. Multiply by 255 first, then round, clip to 255, and cast.",
     ],
-    starter=Mistake({_SAFE: "pixels"}, "the cast neither rounds nor keeps values below 256."),
+    starter=Mistake({_SAFE: "image * 255"}, "the cast neither rounds nor keeps values below 256."),
     mistakes=[
-        Mistake({"tf.round(pixels)": "pixels"}, "the cast cuts 4.8 down to 4. Round first."),
-        Mistake({_SAFE: "tf.round(pixels)"}, "288 does not fit in a uint8. Clip to 255 first."),
+        Mistake({"tf.round": ""}, "the cast cuts 4.8 down to 4. Round first."),
         Mistake(
-            {f"tf.cast({_SAFE}, tf.uint8)": "tf.image.convert_image_dtype(pixels, tf.uint8, True)"},
-            "convert_image_dtype takes floats to run from 0 to 1, and these run to 255.",
+            {_SAFE: "tf.round(image * 255)"}, "288 does not fit in a uint8. Clip to 255 first."
         ),
+        Mistake({_SAFE: "tf.round(image)"}, "image runs from 0 to 1. Scale it before you round."),
     ],
     observe=_brightened,
 )

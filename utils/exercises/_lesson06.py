@@ -88,6 +88,10 @@ WRITE = Exercise(
             {"tf.float32.min": "0.0"}, "masking with 0 fails when every real score is negative."
         ),
         Mistake({"tf.where(lengths > 0, best, 0.0)": "best"}, "a row of length 0 should give 0."),
+        Mistake(
+            {"tf.float32.min": "-np.inf", "tf.where(lengths > 0, best, 0.0)": "best"},
+            "an empty row gives -inf, and should give 0.",
+        ),
     ],
     observe=mapped,
 )

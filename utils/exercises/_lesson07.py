@@ -24,10 +24,9 @@ def score_input_fn(path: str, mode: str) -> tf.data.Dataset:
 def _fed(answer: Answer, path: str, mode: str) -> dict[str, Any]:
     dataset = expect(answer(path, mode), tf.data.Dataset, "a tf.data.Dataset")
     batches = [batch["score"].tolist() for batch in dataset.take(20).as_numpy_iterator()]
-    first_epoch = sum(batches, [])[:20]
     return {
         "batch sizes": "endless" if len(batches) == 20 else [len(batch) for batch in batches],
-        "shuffled": first_epoch != sorted(first_epoch),
+        "records are shuffled": any(np.any(np.diff(batch) != 1) for batch in batches[:2]),
     }
 
 
@@ -39,7 +38,7 @@ CHANGE = Exercise(
     lambda folder: [
         Case(
             (write(folder / str(count), [record(score=[n]) for n in range(count)]), mode),
-            {"batch sizes": sizes, "shuffled": mode == "train"},
+            {"batch sizes": sizes, "records are shuffled": mode == "train"},
             f"a file of {count} records, mode {mode!r}",
         )
         for count, mode, sizes in [
@@ -50,7 +49,8 @@ CHANGE = Exercise(
         ]
     ],
     hints=[
-        "evaluate and predict stop when the dataset ends. And predictions are matched to records by order.",
+        "evaluate and predict stop when the data ends. And only their order ties predictions "
+        "to records.",
         "Put shuffle and repeat under: if mode == estimator.ModeKeys.TRAIN.",
     ],
     starter=Mistake({_IF_TRAIN: ""}, "outside training, the data still repeats and is shuffled."),
@@ -65,13 +65,20 @@ CHANGE = Exercise(
         Mistake(
             {"batch(8)": "batch(8, drop_remainder=True)"}, "the last records are never scored."
         ),
+        Mistake(
+            {
+                "dataset.shuffle(1000).repeat()": "dataset.shuffle(1000)",
+                "Dataset(path)": "Dataset(path).repeat()",
+            },
+            "the data repeats in every mode, so evaluate would never return.",
+        ),
         Mistake({".repeat()": ""}, "training should go on for as many steps as it is asked to."),
     ],
     observe=_fed,
 )
 
 
-def baseline_model_fn(features: dict, labels: tf.Tensor, mode: str) -> estimator.EstimatorSpec:
+def baseline_model_fn(features: dict, labels: tf.Tensor, mode: str) -> tuple:
     guess = features["yesterday"]
     if mode == estimator.ModeKeys.PREDICT:
         return estimator.EstimatorSpec(mode, predictions={"today": guess})

@@ -24,7 +24,7 @@ def _drained(answer: Answer, values: list[int]) -> list[np.ndarray]:
         session.run(tf1.local_variables_initializer())
         coordinator = tf.train.Coordinator()
         threads = tf1.train.start_queue_runners(session, coordinator)
-        batches = []
+        batches: list[np.ndarray] = []
         try:
             while len(batches) < 50:
                 batches.append(session.run(batch, options=tf1.RunOptions(timeout_in_ms=5000)))
@@ -51,7 +51,8 @@ CHANGE = Exercise(
     ],
     hints=[
         "Three defaults are in your way: two of the producer's, and one of batch's.",
-        "The producer needs num_epochs=2 and shuffle=False; batch needs allow_smaller_final_batch=True.",
+        "The producer needs num_epochs=2 and shuffle=False. "
+        "batch needs allow_smaller_final_batch=True.",
     ],
     starter=Mistake(
         _FINAL | {", num_epochs=2, shuffle=False": ""},
@@ -106,11 +107,14 @@ def read_pairs(names: list[str], labels: list[int]) -> list[tuple[bytes, int]]:
         session.run(tf1.local_variables_initializer())
         coordinator = tf.train.Coordinator()
         threads = tf1.train.start_queue_runners(session, coordinator)
-        with coordinator.stop_on_exception():
+        try:
             while True:
                 pairs.append(tuple(session.run([name, label])))
-        coordinator.join(threads)
-    return pairs
+        except tf.errors.OutOfRangeError:
+            return pairs
+        finally:
+            coordinator.request_stop()
+            coordinator.join(threads)
 
 
 _GLOBAL = {"local_variables": "global_variables"}
@@ -126,7 +130,7 @@ REPAIR = Exercise(
     read_pairs,
     lambda _: [_pairs(["cat", "dog", "펭귄", ""], [3, 1, 4, 0]), _pairs(["one"], [-1])],
     hints=[
-        "Where does num_epochs keep its count? And how many times does each turn of the loop dequeue?",
+        "Where does num_epochs keep its count? And how often does one turn of the loop dequeue?",
         "Run tf1.local_variables_initializer(), and fetch both in one session.run([name, label]).",
     ],
     starter=Mistake(

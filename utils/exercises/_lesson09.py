@@ -105,51 +105,46 @@ WRITE = Exercise(
 
 
 def compile_tagger(model: keras.Model) -> None:
-    model.compile(
-        loss=keras.losses.BinaryCrossentropy(from_logits=True),
-        metrics=[keras.metrics.BinaryAccuracy(threshold=0.0)],
-    )
+    model.compile(loss=keras.losses.BinaryCrossentropy(), metrics=[keras.metrics.BinaryAccuracy()])
 
 
 def _evaluated(
-    answer: Answer, labels: list[list[int]], logits: list[list[float]]
+    answer: Answer, labels: list[list[int]], outputs: list[list[float]]
 ) -> dict[str, float]:
     model = keras.Sequential([keras.Input([len(labels[0])]), keras.layers.Identity()])
     answer(model)
     model.run_eagerly = True
-    scores = model.test_on_batch(np.array(logits, "float32"), np.array(labels, "float32"))
+    scores = model.test_on_batch(np.array(outputs, "float32"), np.array(labels, "float32"))
     loss, accuracy, *_ = expect(scores, list, "a loss and a metric")
     return {"loss": round(float(loss), 4), "accuracy": round(float(accuracy), 4)}
 
 
-def _tagged(labels: list[list[int]], logits: list[list[float]], accuracy: float) -> Case:
-    loss = np.mean(np.logaddexp(0, logits) - np.multiply(labels, logits))
+def _tagged(labels: list[list[int]], outputs: list[list[float]], accuracy: float) -> Case:
+    loss = -np.mean(np.log(np.where(labels, outputs, np.subtract(1, outputs))))
     expected = {"loss": round(float(loss), 4), "accuracy": accuracy}
-    return Case((labels, logits), expected, f"labels {labels}, and a model that outputs {logits}")
+    return Case((labels, outputs), expected, f"labels {labels}, and a model that outputs {outputs}")
 
 
-_METRIC = "keras.metrics.BinaryAccuracy(threshold=0.0)"
+_LOGITS = {"Crossentropy()": "Crossentropy(from_logits=True)"}
+_ARGMAX = {"keras.metrics.BinaryAccuracy()": '"accuracy"'}
 
 REPAIR = Exercise(
     "09.3",
     compile_tagger,
     lambda _: [
-        _tagged([[1, 1, 0, 0]], [[2.0, 0.3, -1.0, 1.0]], 0.75),
-        _tagged([[0, 0], [0, 0]], [[-1.0, -2.0], [-3.0, -0.5]], 1.0),
+        _tagged([[1, 1, 0, 0]], [[0.9, 0.6, 0.2, 0.7]], 0.75),
+        _tagged([[0, 0], [0, 0]], [[0.1, 0.2], [0.3, 0.4]], 1.0),
     ],
     hints=[
-        "The model outputs logits. Do the loss and the metric know that? "
+        "The lesson's model gave logits, and this one gives probabilities. Where does yes begin? "
         'And what does Keras make of "accuracy" when there are several outputs?',
-        "Use BinaryCrossentropy(from_logits=True) and keras.metrics.BinaryAccuracy(threshold=0.0).",
+        "Leave out from_logits, and use keras.metrics.BinaryAccuracy with a threshold of 0.5.",
     ],
-    starter=Mistake(
-        {"from_logits=True": "", _METRIC: '"accuracy"'},
-        "neither the loss nor the metric is right yet.",
-    ),
+    starter=Mistake(_LOGITS | _ARGMAX, "neither the loss nor the metric is right yet."),
     mistakes=[
-        Mistake({_METRIC: '"accuracy"'}, '"accuracy" compares only the largest of the outputs.'),
-        Mistake({"threshold=0.0": ""}, "the default threshold of 0.5 is for probabilities."),
-        Mistake({"from_logits=True": ""}, "the loss takes the logits for probabilities."),
+        Mistake(_ARGMAX, '"accuracy" compares only the largest of the outputs.'),
+        Mistake({"Accuracy()": "Accuracy(threshold=0.0)"}, "every probability is above 0."),
+        Mistake(_LOGITS, "the loss takes the probabilities for logits."),
     ],
     observe=_evaluated,
 )

@@ -50,11 +50,12 @@ CHANGE = Exercise(
         ]
     ],
     hints=[
-        "parse needs batches and filter needs single rows. One method goes from the first to the second.",
+        "parse needs batches and filter needs single rows. Which method undoes batch?",
         "batch(4), map(parse), unbatch(), and then the filter and batch(2) as before.",
     ],
     starter=Mistake(
-        {"batch(4).map(parse).unbatch()": "map(parse)"}, "parse still gets one record at a time."
+        {"batch(4).map(parse).unbatch()": "map(parse)"},
+        "parse still gets fewer than four records at a time.",
     ),
     mistakes=[
         Mistake({".unbatch()": ""}, "filter needs one answer for each element, so unbatch first."),
@@ -101,7 +102,7 @@ WRITE = Exercise(
         ]
     ],
     hints=[
-        "The waiting happens in the for statement itself. It is all the time that is not spent in step.",
+        "The waiting happens in the for statement. It is all the time not spent in step.",
         "Add up clock() - before around each step. The share is (total - working) / total, "
         "and 0.0 if total is 0.",
     ],
@@ -115,6 +116,12 @@ WRITE = Exercise(
 
 def cached(records: tf.data.Dataset, decode: Callable, augment: Callable) -> tf.data.Dataset:
     return records.map(decode).cache().shuffle(100).map(augment).batch(10)
+
+
+def _remixed(one: list[list[int]], other: list[list[int]]) -> bool:
+    """Whether batches hold other records in the two epochs, drawn from all over the data."""
+    spread = max((max(batch) - min(batch) for batch in one), default=0) > 10 * len(one)
+    return spread and sorted(map(sorted, one)) != sorted(map(sorted, other))
 
 
 def _three_epochs(answer: Answer, count: int) -> dict[str, Any]:
@@ -134,7 +141,7 @@ def _three_epochs(answer: Answer, count: int) -> dict[str, Any]:
     return {
         "decodes": int(decoded),
         "augmentations": int(augmented),
-        "order changes": epochs[1] != epochs[2],
+        "batches are remixed": _remixed(epochs[1], epochs[2]),
         "batches are right": all(
             sorted(sum(epoch, [])) == right and len(epoch) == count // 10 for epoch in epochs
         ),
@@ -152,12 +159,12 @@ REPAIR = Exercise(
             {
                 "decodes": n,
                 "augmentations": 3 * n,
-                "order changes": n > 0,
+                "batches are remixed": n > 0,
                 "batches are right": True,
             },
             f"{n} records, read for three epochs",
         )
-        for n in (20, 50, 0)
+        for n in (50, 100, 0)
     ],
     hints=[
         "Everything before cache happens once. Everything after it happens in every epoch.",
@@ -170,7 +177,7 @@ REPAIR = Exercise(
     mistakes=[
         Mistake(
             {"cache().shuffle(100)": "shuffle(100).cache()"},
-            "a cache after shuffle freezes the order.",
+            "each batch keeps its records. Shuffle fully, after the cache and before batch.",
         ),
         Mistake(
             {"cache().shuffle(100).map(augment)": "map(augment).cache().shuffle(100)"},

@@ -36,6 +36,7 @@ CHANGE = Exercise(
             ("b.tfrecord", "GZIP", [b"", b"three"]),
             ("c.tfrecord.gz", "", [b"x" * 31]),
             ("d.tfrecord", "", []),
+            ("e.tfrecord", "", [b"x" * 0x8B1F]),  # its length starts with the bytes 1f 8b
         ]
     ],
     hints=[
@@ -47,7 +48,10 @@ CHANGE = Exercise(
         "this GZIP file is being read as plain. Its name is no guide.",
     ),
     mistakes=[
-        Mistake({_SNIFF: '    compression = "GZIP"\n'}, "this plain file is being read as GZIP."),
+        Mistake(
+            {'read(3) == b"\\x1f\\x8b\\x08"': 'read(2) == b"\\x1f\\x8b"'},
+            "a plain file is being read as GZIP. A length can start 1f 8b, so check three bytes.",
+        ),
         Mistake({'"rb"': 'encoding="utf-8"'}, 'a record file is not text. Open it with "rb".'),
     ],
 )
@@ -92,13 +96,17 @@ WRITE = Exercise(
     ],
     hints=[
         "Some damage raises an error and some does not. Counting what can be read finds both.",
-        "For each file, count the records under ignore_errors(), and keep the files whose count "
-        "is lower than it should be.",
+        "Count each file's records under ignore_errors(), and keep those that fall short. That is "
+        "safe here, since the files exist and you report what is lost.",
     ],
     mistakes=[
         Mistake({".ignore_errors()": ""}, "the first damaged file stops the whole search."),
         Mistake(
             {"written - readable": "readable"}, "that is how many are left, not how many are lost."
+        ),
+        Mistake(
+            {"readable < written": "readable < 8"},
+            "a cut between records raises no error. Compare the counts.",
         ),
         Mistake({"readable < written": "readable <= written"}, "whole files should be left out."),
     ],
@@ -122,7 +130,7 @@ def _signals(answer: Answer, folder: Path, signals: list[list[float]]) -> Any:
         return elements(answer(str(folder / "*.tfrecord")))
     try:
         return elements(answer(str(folder / "*.tfrecord")))
-    except Exception:
+    except (tf.errors.OpError, OSError, ValueError, AssertionError, RuntimeError):
         return "an error"
 
 

@@ -1,6 +1,7 @@
 """Exercises for 12_scaling_out. None of them starts a server."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from utils.exercises._catalogue import Answer, Case, Exercise, Mistake
-from utils.exercises._compare import expect
+from utils.exercises._compare import Unexpected, expect
 from utils.exercises._fixtures import elements, write
 
 
@@ -22,7 +23,15 @@ def _shares(answer: Answer, folder: Path, files: int, workers: int) -> dict[str,
     folder.mkdir()
     stored = [[bytes([file, number]) for number in range(6)] for file in range(files)]
     paths = [write(folder / str(file), records) for file, records in enumerate(stored)]
-    shares = [[x.item() for x in elements(answer(paths, workers, i))] for i in range(workers)]
+    shares, own_seed = [], tf.compat.v1.random.get_seed(1)[0]
+    try:
+        for index in range(workers):
+            tf.random.set_seed(index)  # separate machines do not shuffle alike
+            shares.append([x.item() for x in elements(answer(paths, workers, index))])
+    finally:
+        tf.random.set_seed(own_seed)
+    if any(os.fsencode(paths[0]) in share for share in shares):
+        raise Unexpected("file names instead of the records in those files")
     facts = {
         "every record arrives once": sorted(sum(shares, [])) == sum(stored, []),
         "every worker has records": all(shares),
@@ -49,7 +58,7 @@ CHANGE = Exercise(
         for files, workers in [(5, 2), (2, 3), (3, 3), (1, 1)]
     ],
     hints=[
-        "Compare len(paths) with workers first. What would a worker get if there were too few files?",
+        "Compare len(paths) with workers. What would a worker get if there were too few files?",
         "With enough files, read paths[index::workers]. Otherwise keep the line that is there.",
     ],
     starter=Mistake(
@@ -58,7 +67,8 @@ CHANGE = Exercise(
     mistakes=[
         Mistake({"len(paths) >= workers": "True"}, "with too few files, some worker gets none."),
         Mistake(
-            {"[index::workers]": "[index]"}, "each worker takes one file, and the rest go unread."
+            {"[index::workers]": "[index]"},
+            "some records go unread. Take every file in turn, and do not shuffle before you shard.",
         ),
     ],
     observe=_shares,
@@ -105,40 +115,39 @@ WRITE = Exercise(
 
 
 def worker_loss(errors: tf.Tensor, global_batch: int) -> tf.Tensor:
-    return tf.reduce_sum(tf.square(errors)) / global_batch
+    return tf.reduce_sum(tf.reduce_mean(tf.square(errors), axis=1)) / global_batch
 
 
-def _summed(answer: Answer, shares: list[list[float]]) -> Any:
-    losses = [answer(tf.constant(s, tf.float32), sum(map(len, shares))) for s in shares]
+def _summed(answer: Answer, parts: list[list[list[float]]]) -> Any:
+    tensors = [tf.reshape(tf.constant(part, tf.float32), [-1, len(parts[0][0])]) for part in parts]
+    losses = [answer(errors, sum(map(len, parts))) for errors in tensors]
     return tf.add_n([expect(loss, tf.Tensor, "a tensor") for loss in losses])
 
 
-_SUM = "tf.reduce_sum(tf.square(errors)) / global_batch"
+_SUM = "tf.reduce_sum(tf.reduce_mean(tf.square(errors), axis=1)) / global_batch"
+_MEAN = "tf.reduce_mean(tf.square(errors))"
 
 REPAIR = Exercise(
     "12.3",
     worker_loss,
     lambda _: [
-        Case(
-            (shares,),
-            np.float32(loss),
-            f"workers with the errors {shares}; their losses are summed",
-        )
-        for shares, loss in [([[1, 3], [1, 1]], 3), ([[2, 2, 2], [6]], 12), ([[-3], [], [1]], 5)]
+        Case((parts,), np.float32(loss), f"workers with the errors {parts}; their losses are added")
+        for parts, loss in [
+            ([[[1, 3, 1, 1]], [[1, 1, 3, 1]]], 3),
+            ([[[2], [2], [2]], [[6]]], 12),
+            ([[[-3, 3, 3]], [], [[1, 1, 1]]], 5),
+        ]
     ],
     hints=[
-        "The strategy adds up what the workers return. A sum of means is not the mean.",
-        "Sum this worker's squared errors, and divide by global_batch.",
+        "The strategy adds up what the workers return, and a sum of means is not the mean. "
+        "But global_batch counts rows, not single errors.",
+        "Take each row's mean with axis=1, sum those, and divide by global_batch.",
     ],
-    starter=Mistake(
-        {_SUM: "tf.reduce_mean(tf.square(errors))"}, "each worker's mean counts in full."
-    ),
+    starter=Mistake({_SUM: _MEAN}, "each worker's mean counts in full."),
     mistakes=[
-        Mistake({"reduce_sum": "reduce_mean"}, "that divides twice. Start from the sum."),
-        Mistake(
-            {_SUM: "tf.reduce_mean(tf.square(errors)) / 2"},
-            "a mean of means is right only if all shares are equally large.",
-        ),
+        Mistake({"reduce_mean": "reduce_sum"}, "a row's errors are summed. Average them first."),
+        Mistake({_SUM: f"{_MEAN} / 2"}, "a mean of means is right only for parts of equal size."),
+        Mistake({_SUM: f"{_MEAN} * len(errors) / global_batch"}, "an empty part's mean is NaN."),
     ],
     observe=_summed,
 )
