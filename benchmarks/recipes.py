@@ -217,7 +217,7 @@ def describe(folder: Path, options: argparse.Namespace) -> bool:
         rival: timed(eager),
         "verify": timed(lambda: records.verify(files)),
     }
-    met = compare(f"Describing {rows:,} records", rows, ways, {rival: 10}, options.rounds)
+    met = compare(f"Describing {rows:,} records", rows, ways, {rival: 10}, max(options.rounds, 5))
     assert results["ours"] == results["eager"], results
     return met
 
