@@ -106,7 +106,11 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("folder", metavar="DIR", type=Path, help="holds one subfolder a learner")
     grade.add_argument("--out", metavar="FILE.csv", type=Path, required=True)
     grade.add_argument(
-        "--timeout", metavar="SECONDS", type=int, default=300, help="for one cell (default: 300)"
+        "--timeout",
+        metavar="SECONDS",
+        type=int,
+        default=60,
+        help="for a learner's cell (default: 60)",
     )
     return parser
 

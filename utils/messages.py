@@ -16,6 +16,7 @@ _CLUTTER = [
     (re.escape(tempfile.gettempdir()) + rf"[\\/]{SCRATCH_PREFIX}\w+", "scratch"),
     (r"(?s)\Ain user code:.*\n\n +\w+: ", ""),
     (r"(?s)\AGraph execution error:.*\n\n", ""),
+    (r"(?s)\ADetected at node .*\nNode: '[^\n]*\n", ""),
     (r"(?s)Original stack trace for.*", ""),
     (r"Error in user-defined function passed to \S+ transformation with iterator: \S+: ", ""),
     (r"\{\{function_node [^}]*\}\} ?", ""),

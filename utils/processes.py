@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 
 from utils._display import ORANGE, Box
-from utils.runtime import _scratch
+from utils.messages import SCRATCH_PREFIX
 
 _UNSHARE = ["unshare", "--map-root-user", "--net"]
 _SUPERVISOR = [sys.executable, "-P", "-m", "utils._supervisor"]
@@ -51,7 +51,7 @@ def run(
         Box("Skipped", ORANGE, notes=[reason]).show()
         return []
     command = [*_UNSHARE, *_SUPERVISOR, "--isolated"] if can_isolate() else _SUPERVISOR
-    with tempfile.TemporaryDirectory(dir=_scratch(), ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         for kind, functions in (("job", jobs), ("server", servers)):
             for index, function in enumerate(functions):

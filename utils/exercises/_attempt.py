@@ -1,9 +1,12 @@
 """Run an answer on one case, so that nothing it does can raise or hang in the caller."""
 
 import ctypes
+import gc
 import re
 import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +50,7 @@ def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
         finished.set()
 
     worker = threading.Thread(target=work, name=f"exercise {exercise.id}", daemon=True)
-    with _native_log():
+    with _native_log(), _collector_paused():
         worker.start()
         try:
             in_time = finished.wait(exercise.seconds)
@@ -63,6 +66,18 @@ def attempt(exercise: Exercise, answer: Answer, case: Case) -> Outcome:
     if worker.is_alive():
         text += " It is still running inside TensorFlow: restart the kernel to stop it."
     return Outcome(error=TimeoutError(text))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    # Collecting old TensorFlow graphs can take many seconds, which are not the answer's fault.
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _stop(worker: threading.Thread) -> None:
