@@ -4,6 +4,7 @@
 python3 start.py              open the lessons in JupyterLab
 python3 start.py test [ARGS]  run the tests; ARGS go to pytest
 python3 start.py ARGS         run tfrecord-course ARGS (lab, run or grade)
+python3 start.py site         build the course as a static site, in site/
 python3 start.py --gpu ...    install the CUDA libraries too (Linux and WSL2)
 python3 start.py --download   save every package in wheelhouse/, for installing offline
 """
@@ -132,6 +133,10 @@ def main(arguments: "list[str]") -> int:
         set_up(extras | {"test"})
         os.chdir(ROOT)
         command = ["pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
+    elif arguments == ["site"]:
+        set_up(extras | {"site"})
+        os.chdir(ROOT)
+        command = ["sphinx", "-W", "-c", "docs", ".", "site"]
     else:
         set_up(extras)
         command = ["utils.cli", *(arguments or ["lab"])]

@@ -1,16 +1,15 @@
 import os
+from unittest import mock
 
 import utils
 
 # Kernels that the tests start must be this environment's, whatever the user has installed.
 os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-os.environ.setdefault("MPLBACKEND", "agg")
+# The stored outputs come from a CPU.
+os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
 def pytest_sessionstart(session):
-    if getattr(session.config.option, "numprocesses", None) is None:  # not xdist's controller
-        before = os.environ.copy()
-        utils.setup(gpu=False)
-        # A notebook under test starts from the environment that a learner's would.
-        os.environ.clear()
-        os.environ.update(before)
+    if not getattr(session.config.option, "numprocesses", None):  # xdist's controller runs no test
+        with mock.patch.dict(os.environ):  # a notebook under test must make its own settings
+            utils.setup()

@@ -1,0 +1,132 @@
+"""setup(). The GPUs here are stand-ins: FakeConfig imitates TensorFlow's rules for them."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import utils
+from utils import runtime
+
+
+class FakeConfig:
+    def __init__(self, cards, started=False):
+        self.cards, self.visible, self.started, self.growing = cards, cards, started, set()
+        self.experimental = self
+
+    def list_physical_devices(self, kind):
+        return self.cards
+
+    def get_visible_devices(self, kind):
+        return self.visible
+
+    def get_device_details(self, card):
+        return {"device_name": card}
+
+    def set_visible_devices(self, cards, kind):
+        if self.started:
+            raise RuntimeError("Visible devices cannot be modified after being initialized")
+        self.visible = cards
+
+    def set_memory_growth(self, card, enable):
+        if self.started and card not in self.growing:
+            raise RuntimeError("Physical devices cannot be modified after being initialized")
+        self.growing.add(card)
+
+
+def choose(config, gpu):
+    return runtime._choose_gpus(SimpleNamespace(config=config), runtime._wanted_gpus(gpu))
+
+
+@pytest.mark.parametrize(("gpu", "used"), [("auto", ["A", "B"]), ([1], ["B"]), (False, [])])
+def test_chosen_cards_are_visible_and_grow_and_a_second_call_is_harmless(gpu, used):
+    config = FakeConfig(["A", "B"])
+    first = choose(config, gpu)
+    assert config.visible == used and config.growing == set(used) and first[1] == []
+    config.started = True
+    assert choose(config, gpu) == choose(config, "auto") == first
+
+
+def test_a_late_choice_says_to_restart():
+    with pytest.raises(RuntimeError, match="too late.*Restart the kernel"):
+        choose(FakeConfig(["A"], started=True), False)
+    names, notes = choose(FakeConfig(["A"], started=True), "auto")
+    assert names == ["GPU 0 (A)"] and "too late to turn on memory growth" in notes[0]
+
+
+def test_a_missing_gpu_is_named_with_the_variable_that_hides_it():
+    with pytest.raises(ValueError, match="no GPU 3.*CUDA_VISIBLE_DEVICES='-1'"):
+        utils.setup(gpu=[3])
+    assert os.environ["CUDA_VISIBLE_DEVICES"] == "-1"
+
+
+@pytest.mark.parametrize(
+    "bad", [{"gpu": 0}, {"gpu": True}, {"gpu": "0"}, {"gpu": [-1]}, {"seed": 1.5}]
+)
+def test_bad_arguments_are_named(bad):
+    with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
+        utils.setup(**bad)
+
+
+@pytest.mark.parametrize(
+    ("listing", "mask", "said"),
+    [
+        (
+            "GPU 0: Tesla T4 (UUID: GPU-1)",
+            None,
+            "NVIDIA card (Tesla T4) that TensorFlow cannot use",
+        ),
+        ("GPU 0: Tesla T4 (UUID: GPU-1)", None, "TensorFlow said: libcudnn.so.9 is missing"),
+        ("GPU 0: Tesla T4 (UUID: GPU-1)", "-1", "hides this machine's GPU"),
+        ("Driver/library version mismatch", None, "driver is not working"),
+    ],
+)
+def test_an_unusable_card_is_explained(listing, mask, said, monkeypatch, capsys):
+    monkeypatch.setattr(
+        subprocess, "run", lambda *a, **k: SimpleNamespace(stdout=listing, stderr="")
+    )
+    monkeypatch.setattr(runtime, "_start_tensorflow", lambda: ["libcudnn.so.9 is missing"])
+    if mask is None:
+        monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    utils.setup()
+    assert said in capsys.readouterr().out
+
+
+def test_an_unknown_start_up_warning_is_shown(monkeypatch, capsys):
+    monkeypatch.setattr(
+        runtime, "_start_tensorflow", lambda: ["failed call to cuInit", "disk is odd"]
+    )
+    utils.setup(gpu=False)
+    report = capsys.readouterr().out
+    assert "disk is odd" in report and "cuInit" not in report
+
+
+def test_a_second_call_reseeds_and_keeps_the_scratch_folder():
+    def draw(seed):
+        return utils.setup(seed=seed), float(tf.random.uniform([])), np.random.random()
+
+    assert draw(1) == draw(1) != draw(0)
+
+
+def test_a_new_process_is_quiet_keeps_real_warnings_and_cleans_up():
+    program = """
+import sys, utils
+assert "tensorflow" not in sys.modules
+print(utils.setup())
+import tensorflow as tf
+tf.constant(1) + 1
+print("noise ends", file=sys.stderr, flush=True)
+list(tf.data.Dataset.range(9).cache().take(2))
+"""
+    environment = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    result = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, env=environment
+    )
+    noise, _, later = result.stderr.partition("noise ends")
+    assert result.returncode == 0 and noise == ""
+    assert "did not fully read the dataset being cached" in later
+    assert not os.path.exists(result.stdout.splitlines()[-1])
