@@ -132,7 +132,7 @@ def main(arguments: "list[str]") -> int:
     if arguments[:1] == ["test"]:
         set_up(extras | {"test"})
         os.chdir(ROOT)
-        command = ["pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
+        command = ["pytest", "-n", "auto", "--maxprocesses=4", "--dist=worksteal", *arguments[1:]]
     elif arguments == ["site"]:
         set_up(extras | {"site"})
         os.chdir(ROOT)

@@ -4,6 +4,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from sphinx.transforms import SphinxTransform
+
 project = html_title = "tfrecord-course"
 author = "the tfrecord-course authors"
 extensions = ["myst_nb", "sphinx_copybutton"]
@@ -18,7 +20,11 @@ html_theme = "sphinx_book_theme"
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]
 html_show_copyright = False
-html_theme_options = {"home_page_in_toc": True, "use_download_button": False}
+html_theme_options = {
+    "home_page_in_toc": True,
+    "use_download_button": False,
+    "navbar_persistent": [],
+}
 
 NAVIGATION = {
     "Lessons": "notebooks/[0-9]*",
@@ -37,10 +43,14 @@ def add_navigation(app: Any, name: str, source: list[str]) -> None:
             )
 
 
-def add_jupyter_anchors(app: Any, tree: Any) -> None:
+class JupyterAnchors(SphinxTransform):
     """Let links name a heading as JupyterLab does: its own case and punctuation, with hyphens."""
-    slugs = app.env.metadata[app.env.docname].get("myst_slugs", {})
-    slugs.update({entry[2].replace(" ", "-"): entry for entry in list(slugs.values())})
+
+    default_priority = 100  # before MyST resolves the links
+
+    def apply(self, **_: Any) -> None:
+        slugs = getattr(self.document, "myst_slugs", {})
+        slugs.update({entry[2].replace(" ", "-"): entry for entry in list(slugs.values())})
 
 
 def add_front_page(app: Any, error: Exception | None) -> None:
@@ -51,5 +61,5 @@ def add_front_page(app: Any, error: Exception | None) -> None:
 
 def setup(app: Any) -> None:
     app.connect("source-read", add_navigation)
-    app.connect("doctree-read", add_jupyter_anchors)
+    app.add_transform(JupyterAnchors)
     app.connect("build-finished", add_front_page)

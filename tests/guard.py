@@ -18,6 +18,8 @@ ALLOWED = (
     "__autograph_generated_file",
     os.devnull,
 )
+# The kernel starts these to flush its output and to send a large figure.
+KERNEL_THREADS = {"Timer", "GarbageCollectorThread"}
 
 
 def watch(event, arguments):
@@ -32,9 +34,8 @@ def watch(event, arguments):
 
 
 def finish():
-    left = set(threading.enumerate()) - threads_before
-    # ipykernel starts a timer thread now and then to flush its output.
-    offences.extend(f"left {t.name} running" for t in left if not isinstance(t, threading.Timer))
+    left = {type(thread).__name__ for thread in set(threading.enumerate()) - threads_before}
+    offences.extend(f"left {name} running" for name in left - KERNEL_THREADS)
     offences.extend(f"left process {child.pid} running" for child in psutil.Process().children())
     offences.extend(f"wrote {name}" for name in os.listdir())
     assert not offences, offences

@@ -52,7 +52,7 @@ def test_an_assertion_backs_each_cell_that_nbval_does_not_compare(notebook):
         assert "NBVAL" not in cell.source
         if "nbval-ignore-output" in tags and "scratch = utils.setup(" not in cell.source:
             nearby = "\n".join(c.source for c in cells[index : index + 2])
-            assert re.search(r"\bassert |\.assert_|utils\.raises", nearby), cell.source
+            assert re.search(r"\bassert[ _]|utils\.raises", nearby), cell.source
 
 
 @pytest.mark.parametrize("path", LESSONS[1:], ids=lambda path: path.stem)

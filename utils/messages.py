@@ -13,7 +13,7 @@ SCRATCH_PREFIX = "tfrecord-course-"
 _LOG_PREFIX = re.compile(r"^[IWEF]\d{4} [\d:.]+ +\d+ [\w.-]+:\d+\] ")
 _LOG_FILLER = re.compile(r"\s*$|.*absl::InitializeLog|=== Source Location Trace|\S+\.(cc|h):\d+$")
 _CLUTTER = [
-    (re.escape(tempfile.gettempdir()) + rf"[\\/]{SCRATCH_PREFIX}\w+", "scratch"),
+    (rf"(/private)?{re.escape(tempfile.gettempdir())}[\\/]{SCRATCH_PREFIX}\w+[\\/]+", "scratch/"),
     (r"(?s)\Ain user code:.*\n\n +\w+: ", ""),
     (r"(?s)\AGraph execution error:.*\n\n", ""),
     (r"(?s)\ADetected at node .*\nNode: '[^\n]*\n", ""),
