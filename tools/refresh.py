@@ -52,6 +52,8 @@ def normalise(notebook: NotebookNode) -> None:
         if VARYING & set(tags):
             tags.append("nbval-ignore-output")
         kept = {"exercise": cell.metadata.get("exercise"), "tags": tags}
+        if "remove-input" in tags:  # the site's tag for code that only draws; JupyterLab folds it
+            kept["jupyter"] = {"source_hidden": True}
         kept["slideshow"] = {"slide_type": slide_type(cell, previous)}
         cell.metadata = nbformat.from_dict({key: value for key, value in kept.items() if value})
         cell.id = hashlib.sha256(cell.source.encode()).hexdigest()[:8]

@@ -78,7 +78,7 @@ CHANGE = Exercise(
 )
 
 
-def baseline_model_fn(features: dict, labels: tf.Tensor, mode: str) -> tuple:
+def baseline_model_fn(features: dict, labels: tf.Tensor, mode: str) -> estimator.EstimatorSpec:
     guess = features["yesterday"]
     if mode == estimator.ModeKeys.PREDICT:
         return estimator.EstimatorSpec(mode, predictions={"today": guess})
