@@ -37,6 +37,11 @@ def test_is_normalised(notebook):
     assert again == notebook, "Run tools/refresh.py"
 
 
+def test_a_heading_starts_its_cell_and_so_its_slide(notebook):
+    for cell in notebook.cells:
+        assert cell.cell_type == "code" or not re.search(r"\n##+ ", cell.source), cell.source
+
+
 def test_outputs_are_clean(notebook):
     for output in (output for cell in code(notebook) for output in cell.outputs):
         assert output.output_type != "error" and output.get("name") != "stderr"
