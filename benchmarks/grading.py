@@ -16,7 +16,8 @@ import nbformat
 from dask.system import CPU_COUNT
 from nbclient import NotebookClient
 
-from tfrecord_course import course, exercises, grading
+from tfrecord_course.classroom import grading
+from tfrecord_course.lessons import course, exercises
 
 Statuses = list[list[str]]
 

@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # A lesson's first cell of code shows the report, and imports what the lesson needs.
 FIRST_CELL = """
 import sys, nbclient, nbformat
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 notebook = nbformat.read(course.select(sys.argv[1:])[0], as_version=4)
 notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"][:1]
 nbclient.execute(notebook)

@@ -16,7 +16,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 
 
 def memory() -> int:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from tfrecord_course import clinic
+from tfrecord_course import errors
 
 PAGE = Path(__file__).parents[1] / "docs/errors.md"
 INTRODUCTION = """\
 # Errors and their causes
 
-<!-- Written by tools/errors_page.py from tfrecord_course/clinic/catalogue. -->
+<!-- Written by tools/errors_page.py from tfrecord_course/errors/catalogue. -->
 
 Search this page for a few words of your message. "…" stands for a part that varies. Or let the
 course find it: `explain` takes an exception, a pasted traceback or a few words about a symptom.
@@ -29,7 +29,7 @@ utils.explain("fit never ends")
 
 def text() -> str:
     """The whole page."""
-    return INTRODUCTION + clinic.page()
+    return INTRODUCTION + errors.page()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 
 # Cells whose output differs between runs or machines. nbval executes them without comparing.
 VARYING = {"timing", "training", "hardware"}

@@ -1,6 +1,6 @@
 """The course's stagehand. Importing it does not import TensorFlow: `setup()` must come first."""
 
-from tfrecord_course.clinic import explain
+from tfrecord_course.errors import explain
 from utils.messages import raises
 from utils.runtime import setup
 

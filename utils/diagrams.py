@@ -1,3 +1,3 @@
-"""Another name for `tfrecord_course.drawings`."""
+"""Another name for `tfrecord_course.lessons.drawings`."""
 
-from tfrecord_course.drawings import *  # noqa: F403
+from tfrecord_course.lessons.drawings import *  # noqa: F403

@@ -1,5 +1,5 @@
 """`load()` returns what used to be `tf.estimator`."""
 
-from tfrecord_course.estimator import load
+from tfrecord_course.lessons.estimator import load
 
 __all__ = ["load"]

@@ -1,6 +1,6 @@
 """Exercises that check themselves: `check`, `hint` and `solution`. `load` adds a teacher's own."""
 
-from tfrecord_course.checker import Case, Exercise, Result
-from tfrecord_course.exercises import check, hint, load, solution
+from tfrecord_course.lessons.checker import Case, Exercise, Result
+from tfrecord_course.lessons.exercises import check, hint, load, solution
 
 __all__ = ["Case", "Exercise", "Result", "check", "hint", "load", "solution"]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tfrecord_course import clinic
+from tfrecord_course import errors
 from tfrecord_course.display import RED, Box
-from tfrecord_course.logs import SCRATCH_PREFIX, describe_error, native_log
+from tfrecord_course.errors.logs import SCRATCH_PREFIX, describe_error, native_log
 
 __all__ = ["SCRATCH_PREFIX", "index", "native_log", "raises"]
 
@@ -29,5 +29,5 @@ def index() -> None:
     """Show every known message and symptom with its causes and fixes, folded by kind."""
     from IPython.display import display
 
-    titles = "\n".join(kind.title for kind in clinic.kinds())
-    display({"text/html": clinic.index(), "text/plain": titles}, raw=True)
+    titles = "\n".join(kind.title for kind in errors.kinds())
+    display({"text/html": errors.index(), "text/plain": titles}, raw=True)

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from tfrecord_course.drawings.style import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, show
+from tfrecord_course.lessons.drawings.style import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, show
 from utils.timing import Race
 
 __all__ = ["BLUE", "COLOURS", "GREEN", "GREY", "ORANGE", "RED"]

@@ -1,3 +1,3 @@
-"""Another name for `tfrecord_course.processes`."""
+"""Another name for `tfrecord_course.lessons.processes`."""
 
-from tfrecord_course.processes import *  # noqa: F403
+from tfrecord_course.lessons.processes import *  # noqa: F403

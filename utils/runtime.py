@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tfrecord_course.display import BLUE, ORANGE, Box
-from tfrecord_course.logs import SCRATCH_PREFIX, hide_pace_notices, native_log
+from tfrecord_course.errors.logs import SCRATCH_PREFIX, hide_pace_notices, native_log
 
 _GpuChoice = Literal["auto", False] | Sequence[int]
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tfrecord_course.sample_files import coin_folder, digits, scan_folder
+from tfrecord_course.lessons.sample_files import coin_folder, digits, scan_folder
 
 __all__ = ["LANGUAGES", "PHOTOS", "brain_waves", "coin_folder", "digits"]
 __all__ += ["names", "penguins", "photos", "scan_folder"]

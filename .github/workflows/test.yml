@@ -50,7 +50,7 @@ jobs:
           pip freeze --all | sort | comm -23 "$RUNNER_TEMP/before" - | diff /dev/null -
       - run: pip install hypothesis pytest-rerunfailures pytest-xdist ruff
       - run: pytest -n auto tests/notebooks/test_notebooks.py -k with_the_solutions
-      - run: pytest -n auto tests/tfrecord_course/exercises tests/tfrecord_course/tables
+      - run: pytest -n auto tests/tfrecord_course/lessons/exercises tests/tfrecord_course/tables
 
   laptops:
     runs-on: ${{ matrix.system }}
@@ -66,4 +66,4 @@ jobs:
           python-version: "3.12"
       - run: python start.py test tests/notebooks/test_notebooks.py -k with_the_solutions
       - if: ${{ !cancelled() }}
-        run: python start.py test tests/utils tests/tfrecord_course/processes tests/packaging/test_start.py
+        run: python start.py test tests/utils tests/tfrecord_course/lessons/processes tests/packaging/test_start.py

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import tensorflow as tf
 
-from tfrecord_course import course, exercises, sample_files
+from tfrecord_course.lessons import course, exercises, sample_files
 
 PAYLOADS = [b"payload %03d;" % number * 20 for number in range(50)]
 

@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from tfrecord_course import course, exercises
+from tfrecord_course.lessons import course, exercises
 
 ROOT = Path(__file__).parents[2]
 BROWSER = next(

@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *course.select()]

@@ -10,8 +10,8 @@ import nbformat
 import pytest
 from nbconvert import SlidesExporter
 
-from tfrecord_course import course
-from tfrecord_course.grading import answer_cells
+from tfrecord_course.classroom.grading import answer_cells
+from tfrecord_course.lessons import course
 
 REFRESH = runpy.run_path(str(Path(__file__).parents[2] / "tools/refresh.py"))
 LESSONS = [path for path in course.select() if path.parent == course.ROOT]

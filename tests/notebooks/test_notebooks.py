@@ -12,8 +12,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from packaging.version import Version
 
-from tfrecord_course import course, exercises, processes
-from tfrecord_course.grading import answer_cells, verdicts, with_answers
+from tfrecord_course.classroom.grading import answer_cells, verdicts, with_answers
+from tfrecord_course.lessons import course, exercises, processes
 
 WITH_CODE = [path for path in course.select() if path.stem != "glossary"]
 every_notebook = pytest.mark.parametrize("path", WITH_CODE, ids=lambda path: path.stem)

@@ -10,7 +10,8 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from tfrecord_course import course, records, tables
+from tfrecord_course import records, tables
+from tfrecord_course.lessons import course
 
 
 def run(name, folder, **parameters):

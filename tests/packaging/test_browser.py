@@ -15,7 +15,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tfrecord_course import course, exercises, grading
+from tfrecord_course.classroom import grading
+from tfrecord_course.lessons import course, exercises
 
 BROWSER = next(
     filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 
-from tfrecord_course import exercises
-from utils import cli, records, tables
+from tfrecord_course import cli, records, tables
+from tfrecord_course.lessons import exercises
 from utils.exercises import check
 
 STORED = Path(__file__).parent / "released"

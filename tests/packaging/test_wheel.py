@@ -11,8 +11,8 @@ from pathlib import Path
 
 import nbformat
 
-from tfrecord_course import exercises
-from tfrecord_course.grading import answer_cells
+from tfrecord_course.classroom.grading import answer_cells
+from tfrecord_course.lessons import exercises
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,7 +36,7 @@ def test_an_installed_wheel_can_hand_out_run_and_grade(tmp_path, monkeypatch):
     [wheel] = tmp_path.glob("*.whl")
     wanted = {
         path.relative_to(source).as_posix()
-        for pattern in ("*.py", "clinic/**/*.toml", "publishing/deck.*")
+        for pattern in ("*.py", "errors/**/*.toml", "classroom/publishing/deck.*")
         for path in source.rglob(pattern)
         if "build" not in path.parts
     }
@@ -55,7 +55,7 @@ def test_an_installed_wheel_can_hand_out_run_and_grade(tmp_path, monkeypatch):
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     command = shutil.which("tfrecord-course", path=paths["scripts"])
     assert str(tmp_path) in call(
-        python, "-c", "from tfrecord_course import course; print(course.ROOT)", cwd=tmp_path
+        python, "-c", "from tfrecord_course.lessons import course; print(course.ROOT)", cwd=tmp_path
     )
 
     with monkeypatch.context() as patch:  # nbconvert's templates are borrowed too

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def _grade(arguments: argparse.Namespace) -> int:
-    from tfrecord_course import grading
+    from tfrecord_course.classroom import grading
 
     grading.grade(
         arguments.folder,
@@ -20,7 +20,7 @@ def _grade(arguments: argparse.Namespace) -> int:
 
 
 def _progress(arguments: argparse.Namespace) -> int:
-    from tfrecord_course import grading
+    from tfrecord_course.classroom import grading
 
     print(grading.progress(arguments.folder))
     return 0

@@ -7,7 +7,7 @@ from tfrecord_course.cli import _terminal
 
 
 def _handout(arguments: argparse.Namespace) -> int:
-    from tfrecord_course.publishing import write_handouts
+    from tfrecord_course.classroom.publishing import write_handouts
 
     written = write_handouts(arguments.folder, arguments.install_from, arguments.links_to)
     notebooks = sum(path.suffix == ".ipynb" for path in written)

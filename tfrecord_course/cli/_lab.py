@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 
 # Defaults of the page, which no option can set. A learner's own settings outrank them.
 _PAGE_DEFAULTS = {
@@ -72,7 +72,7 @@ def _page_defaults() -> Iterator[None]:
 def _lab(arguments: argparse.Namespace) -> int:
     from jupyterlab.labapp import LabApp
 
-    from tfrecord_course import grading
+    from tfrecord_course.classroom import grading
 
     folder, jupyter_options = _folder_and_options(arguments.unknown, LabApp.flags)
     folder = folder.resolve()

@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from tfrecord_course import course
+from tfrecord_course.lessons import course
 
 
 def _run(arguments: argparse.Namespace) -> int:

@@ -4,8 +4,8 @@ import argparse
 import webbrowser
 from pathlib import Path
 
-from tfrecord_course import course
 from tfrecord_course.cli import _terminal
+from tfrecord_course.lessons import course
 
 
 def _notebooks(name: str) -> list[Path]:
@@ -18,7 +18,7 @@ def _notebooks(name: str) -> list[Path]:
 
 def _slides(arguments: argparse.Namespace) -> int:
     sources = _notebooks(arguments.name)
-    from tfrecord_course.publishing import deck
+    from tfrecord_course.classroom.publishing import deck
 
     targets = [arguments.out / f"{source.stem}.slides.html" for source in sources]
     for source, target in zip(sources, targets, strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sphinx.errors import ConfigError
 
-from tfrecord_course.publishing import deck, write_handouts
+from tfrecord_course.classroom.publishing import deck, write_handouts
 
 # Colab opens notebooks from a repository and not from a site, so site.yml pushes them to a branch.
 BRANCH = "handouts"

@@ -9,8 +9,8 @@ import nbformat
 from docutils import nodes
 from sphinx.transforms import SphinxTransform
 
-from tfrecord_course import course
-from tfrecord_course.publishing import with_hints
+from tfrecord_course.classroom.publishing import with_hints
+from tfrecord_course.lessons import course
 
 
 def add_hints(app: Any, name: str, source: list[str]) -> None:

@@ -5,8 +5,9 @@ import pytest
 from jupyterlab.labapp import LabApp
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from tfrecord_course import cli, course
+from tfrecord_course import cli
 from tfrecord_course.cli import _lab
+from tfrecord_course.lessons import course
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import nbformat
 import papermill
 import tensorflow as tf
 
-from tfrecord_course import course, records
+from tfrecord_course import records
+from tfrecord_course.lessons import course
 
 
 def test_the_frame_is_exact_and_the_split_loses_and_doubles_nothing(tmp_path):

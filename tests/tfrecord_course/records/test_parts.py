@@ -15,7 +15,7 @@ import tensorflow as tf
 from distributed import Client, LocalCluster
 from nbclient import NotebookClient
 
-from utils import records
+from tfrecord_course import records
 
 PARTS = [300, 0, 5, 5, 120]
 

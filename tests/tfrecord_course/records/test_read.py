@@ -12,7 +12,7 @@ import tensorflow as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from utils import records
+from tfrecord_course import records
 
 PAYLOADS = [b"first", b"", b"x" * 40, b"last"]
 OFFSETS = [0, 21, 37, 93, 113]

@@ -34,7 +34,7 @@ def out(tmp_path):
 
 
 def run(code, out):
-    header = "import os, sys, pathlib\nfrom utils import records\nout = sys.argv[1]\n"
+    header = "import os, sys, pathlib\nfrom tfrecord_course import records\nout = sys.argv[1]\n"
     return subprocess.run(
         [sys.executable, "-c", header + code, out], capture_output=True, text=True
     )

@@ -1,0 +1,1 @@
+"""For a teacher: grading, handouts and slides."""

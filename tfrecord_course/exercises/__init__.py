@@ -1,6 +1,0 @@
-"""The exercises, one file a lesson, and the calls that a learner makes."""
-
-from tfrecord_course.exercises._catalogue import find, in_file, in_lesson, lessons, load
-from tfrecord_course.exercises._learner import check, hint, solution
-
-__all__ = ["check", "find", "hint", "in_file", "in_lesson", "lessons", "load", "solution"]
