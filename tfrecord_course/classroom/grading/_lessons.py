@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from tfrecord_course.classroom.grading import _notebooks
@@ -36,9 +37,9 @@ def of_course() -> list[Lesson]:
 def _shipped(path: Path) -> Lesson:
     notebook = _notebooks.read(path.read_bytes())
     number = path.stem.partition("_")[0]
-    functions = {
-        cell.exercise: re.findall(r"def (\w+)", cell.source)[0]
-        for cell in notebook.cells
+    functions = {  # a checkpoint's answer cell is empty, so the name comes from the check below
+        cell.exercise: re.findall(r"\w+", check.source)[-1]
+        for cell, check in pairwise(notebook.cells)
         if cell.exercise
     }
     shipped = {cell.fingerprint for cell in notebook.cells}

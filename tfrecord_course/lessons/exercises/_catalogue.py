@@ -15,6 +15,11 @@ def lessons() -> list[str]:
     return [m.name.removeprefix("_lesson") for m in modules if m.name.startswith("_lesson")]
 
 
+def _is_the_courses(number: str) -> bool:
+    """Every number is kept for the course, as is a lesson such as "00b"."""
+    return number.isdigit() or number in lessons()
+
+
 def in_lesson(number: str) -> list[Exercise]:
     """A lesson's exercises, in order. This imports TensorFlow."""
     module = importlib.import_module(f"tfrecord_course.lessons.exercises._lesson{number}")
@@ -25,7 +30,7 @@ def in_file(path: str | Path) -> list[Exercise]:
     """A teacher's exercises, whose ids must stay clear of the lessons'."""
     found = exercises_in(Path(path))
     for exercise in found:
-        if exercise.id.partition(".")[0].isdigit():
+        if _is_the_courses(exercise.id.partition(".")[0]):
             raise ValueError(
                 f"{Path(path).name}: ids that begin with a number are the course's. "
                 f'Call {exercise.id} something like "hw{exercise.id}".'
@@ -52,7 +57,7 @@ def find(identifier: str) -> Exercise:
         advice = f"Lesson {lesson} has {', '.join(known)}."
     elif _loaded:
         advice = f"The loaded exercises are {', '.join(_loaded)}."
-    elif place and not lesson.isdigit():
+    elif place and not _is_the_courses(lesson):
         advice = 'If it is your teacher\'s, load its file first: load("homework.py")'
     else:
         advice = 'An id is text, such as "01.2".'
