@@ -4,6 +4,7 @@ The names in `__all__` are the documented ones. The modules without an underscor
 and `photos` are built on, and may change in any release.
 """
 
+from tfrecord_course.records._decoding import decode
 from tfrecord_course.records._frames import RecordError
 from tfrecord_course.records._indexing import index
 from tfrecord_course.records._load import load
@@ -14,6 +15,7 @@ from tfrecord_course.records.writing import write_shards
 
 __all__ = [
     "RecordError",
+    "decode",
     "describe",
     "index",
     "load",
