@@ -64,6 +64,8 @@ class Exercise:
     pixel_range: tuple[float, float] | None = None  # black and white, if results are pictures
     seconds: float = 15  # for one case
     checkpoint: bool = False  # True: the learner starts from an empty cell
+    points: int = 1  # for a pass, in the gradebook
+    handed_out: "Exercise | None" = None  # the version that `extended` began from
 
     @property
     def name(self) -> str:
@@ -81,8 +83,12 @@ class Exercise:
 
     def extended(self, solution: Answer, cases: Callable[[Path], Sequence[Case]]) -> "Exercise":
         """The version to grade with: this one with a solution, and more cases after its own."""
+        own = self.cases  # grading copies the cases, which must not take a solution along
         return replace(
-            self, solution=solution, cases=lambda folder: [*self.cases(folder), *cases(folder)]
+            self,
+            solution=solution,
+            cases=lambda folder: [*own(folder), *cases(folder)],
+            handed_out=self.handed_out or self,
         )
 
     @property

@@ -46,8 +46,10 @@ def _validate(exercise: Exercise, earlier: Exercise | None) -> None:
         raise ValueError(f"The cases of {exercise.id} must be a function: lambda folder: [...]")
     if isinstance(exercise.hints, str):
         raise ValueError(f"The hints of {exercise.id} must be a list, even of one.")
+    if type(exercise.points) is not int or exercise.points < 0:
+        raise ValueError(f"The points of {exercise.id} must be a whole number, 0 or more.")
     with fresh_cases(exercise) as cases:
-        if not isinstance(cases, list | tuple) or not cases:
-            raise ValueError(f"The cases of {exercise.id} must return a list of one Case or more.")
+        if not isinstance(cases, list | tuple):
+            raise ValueError(f"The cases of {exercise.id} must return a list.")
         if not all(isinstance(case, Case) and isinstance(case.arguments, tuple) for case in cases):
             raise ValueError(f"Each case of {exercise.id} needs a tuple, as in Case((x,), result).")

@@ -36,7 +36,11 @@ def judge(exercise: Exercise, answer: Any) -> Result:
             if not outcome.solves(case):
                 status, detail = _account(exercise, answer, index, case, outcome)
                 evidence = [("Input", given), *_evidence(exercise, case, outcome)]
-                return Result(exercise.id, status, detail, evidence, _draw(exercise, case, outcome))
+                pictures = _draw(exercise, case, outcome)
+                ran_out = isinstance(outcome.error, OutOfTime)
+                return Result(exercise.id, status, detail, evidence, pictures, out_of_time=ran_out)
+    if not cases:
+        return Result(exercise.id, "not checked", "Its cases are hidden until it is marked.")
     return Result(exercise.id, "passed", f"Right on all {len(cases)} inputs.")
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from pathlib import Path
 
 from tfrecord_course.lessons.checker import Exercise, exercises_in
@@ -16,8 +17,8 @@ def lessons() -> list[str]:
 
 
 def _is_the_courses(number: str) -> bool:
-    """Every number is kept for the course, as is a lesson such as "00b"."""
-    return number.isdigit() or number in lessons()
+    """Every number is kept for the course, as is the like of "00b"."""
+    return bool(re.fullmatch(r"\d+|\d\d[a-z]", number))
 
 
 def in_lesson(number: str) -> list[Exercise]:

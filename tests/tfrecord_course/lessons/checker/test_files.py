@@ -51,6 +51,11 @@ def test_an_extended_version_has_both_sets_of_cases(loaded, capsys):
     assert "return 2 * x" in capsys.readouterr().out
 
 
+def test_hidden_cases_only_are_no_pass(loaded):
+    loaded("A = Exercise('own.1', double, lambda _: [])")
+    assert check("own.1", abs).status == "not checked"
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -62,7 +67,9 @@ def test_an_extended_version_has_both_sets_of_cases(loaded, capsys):
         (f"A = Exercise('a.1', lambda x: x, {CASES})", "top-level def"),
         (f"def f(x): return x\nA = Exercise('a.1', f, {CASES})", "top-level def"),
         ("A = Exercise('a.1', double, [Case((2,), 4)])", "must be a function"),
-        ("A = Exercise('a.1', double, lambda _: [])", "one Case or more"),
+        ("A = Exercise('a.1', double, lambda _: None)", "must return a list"),
+        (f"A = Exercise('a.1', double, {CASES}, points=0.5)", "a whole number"),
+        (f"A = Exercise('00b.1', double, {CASES})", "are the course's"),
         ("A = Exercise('a.1', double, lambda _: [Case('ab', 4)])", "needs a tuple"),
         (f"A = Exercise('a.1', double, {CASES}, 'Add.')", "must be a list"),
         (
