@@ -1,4 +1,7 @@
-"""Re-execute notebooks in place and normalise them: python tools/refresh.py [NAME...]"""
+"""Fill in, re-execute and normalise notebooks in place: python tools/refresh.py [NAME...]
+
+It also rewrites the tables that the README and the docs take from notebooks/course.toml.
+"""
 
 import hashlib
 import os
@@ -9,6 +12,7 @@ import time
 from pathlib import Path
 
 import nbformat
+import outline
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
@@ -74,6 +78,7 @@ def normalise(notebook: NotebookNode) -> None:
 def refresh(path: Path) -> None:
     """Execute one notebook, and replace the file only if every cell ran."""
     notebook = nbformat.read(path, as_version=4)
+    outline.fill(notebook, course.step(path.stem).entry)
     with tempfile.TemporaryDirectory() as folder:
         client = NotebookClient(
             notebook, kernel_name="python3", timeout=600, extra_arguments=course.QUIET_KERNEL
@@ -85,6 +90,8 @@ def refresh(path: Path) -> None:
 
 if __name__ == "__main__":
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    for page in outline.PAGES:
+        page.write_text(outline.filled(page), encoding="utf-8", newline="\n")
     for path in course.select(sys.argv[1:]):
         start = time.perf_counter()
         refresh(path)

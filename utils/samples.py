@@ -3,10 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from tfrecord_course.lessons.sample_files import coin_folder, digits, scan_folder
+from tfrecord_course.lessons.sample_files import (
+    coin_folder,
+    digits,
+    flat_folder,
+    photo_folder,
+    scan_folder,
+    song_files,
+    weather_files,
+)
 
-__all__ = ["LANGUAGES", "PHOTOS", "brain_waves", "coin_folder", "digits"]
-__all__ += ["names", "penguins", "photos", "scan_folder"]
+__all__ = ["LANGUAGES", "PHOTOS", "brain_waves", "coin_folder", "digits", "flat_folder", "names"]
+__all__ += ["penguins", "photo_folder", "photos", "scan_folder", "song_files", "weather_files"]
 
 PHOTOS = ("chelsea", "camera", "rocket", "coffee", "astronaut")
 LANGUAGES = ("en", "de", "es", "fi", "tr", "ru", "el", "ko")

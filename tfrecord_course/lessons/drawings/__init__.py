@@ -11,6 +11,7 @@ from tfrecord_course.lessons.drawings._models import (
     grid,
     tensors,
 )
+from tfrecord_course.lessons.drawings._photos import folder_peek, photo_records, split
 from tfrecord_course.lessons.drawings._records import (
     example_tree,
     feature_vector,
@@ -46,12 +47,14 @@ __all__ = [
     "example_tree",
     "feature_vector",
     "file_index",
+    "folder_peek",
     "grid",
     "interleaving",
     "mispairing",
     "packed",
     "padding",
     "parsing",
+    "photo_records",
     "queues",
     "rectangles",
     "scenes",
@@ -59,6 +62,7 @@ __all__ = [
     "service",
     "shares",
     "shuffle_buffer",
+    "split",
     "tensors",
     "timeline",
     "tracing",

@@ -12,15 +12,21 @@ _CLASSES = ("small coin", "large coin")
 _SPECK, _LARGE = 500, 2_400  # areas, in pixels
 
 
-def coin_folder(folder: Path) -> Path:
-    """Write three JPEGs, and their objects both as coco.json and as a VOC file for each."""
+def coin_folder(folder: Path, validation: bool = False) -> Path:
+    """Write three JPEGs, and their objects both as coco.json and as a VOC file for each.
+
+    With `validation`, write one JPEG instead, of coins that are in none of those three.
+    """
     import skimage.data
 
     coins = skimage.data.coins()
     objects = _find_coins(coins)
     crops = {"two": np.s_[5:85, 244:384], "six": np.s_[92:232, 184:384]}
+    if validation:
+        crops = {"others": np.s_[92:226, 0:182]}
     scenes = {name: (coins[crop], objects[crop]) for name, crop in crops.items()}
-    scenes["gravel"] = (skimage.data.gravel()[:100, :130], np.zeros((100, 130), int))
+    if not validation:
+        scenes["gravel"] = (skimage.data.gravel()[:100, :130], np.zeros((100, 130), int))
 
     folder.mkdir(exist_ok=True)
     images: list[dict[str, Any]] = []
@@ -59,12 +65,13 @@ def _annotate(numbered: np.ndarray) -> list[dict[str, Any]]:
     for region in sorted(regions, key=lambda region: region.bbox[1]):
         top, left, bottom, right = region.bbox
         [contour] = measure.find_contours(numbered == region.label)
-        outline = measure.approximate_polygon(contour, tolerance=0.8)[:-1, ::-1]
+        # A contour counts from the centre of the first pixel, and COCO from its corner.
+        outline = measure.approximate_polygon(contour, tolerance=0.8)[:-1, ::-1] + 0.5
         notes.append(
             {
                 "category_id": int(region.area > _LARGE),
                 "bbox": [left, top, right - left, bottom - top],
-                "segmentation": [outline.round().astype(int).ravel().tolist()],
+                "segmentation": [outline.ravel().tolist()],
                 "area": int(region.area),
                 "iscrowd": 0,
             }
