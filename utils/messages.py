@@ -1,4 +1,4 @@
-"""Show the errors that a lesson provokes on purpose, and the list of known ones."""
+"""Show the errors that a lesson provokes on purpose, and the way to the known ones."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ def raises(kind: type[BaseException], text: str) -> Iterator[None]:
 
 
 def index() -> None:
-    """Show every known message and symptom with its causes and fixes, folded by kind."""
+    """Show the kinds of known messages and symptoms, with links to the page of errors."""
     from IPython.display import display
 
     titles = "\n".join(kind.title for kind in errors.kinds())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-_FOLDER = Path(__file__).parent
+_FOLDER = Path(__file__).with_name("catalogue")
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,15 @@ class Cause:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading in a notebook."""
+    """A heading in a notebook. A table gives it as `section = ["04_pipelines", "Heading"]`."""
 
     notebook: str
     heading: str
+
+    @property
+    def address(self) -> str:
+        """The path from the lessons' folder, with the anchor as JupyterLab spells it."""
+        return f"{self.notebook}.ipynb#{self.heading.replace(' ', '-')}"
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Entry:
     last: bool = False  # only introduces the real message, so it counts only at a text's end
     symptom: str = ""
     words: tuple[str, ...] = ()  # a description of the symptom must hold all of these phrases
-    descriptions: tuple[str, ...] = ()  # from descriptions.toml
+    descriptions: tuple[str, ...] = ()  # never shown: how people tell it, in words that it lacks
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -62,17 +67,11 @@ class Kind:
 @functools.cache
 def kinds() -> tuple[Kind, ...]:
     """The whole catalogue, in the order of its files."""
-    sections = {name: Section(*place) for name, place in _read(_FOLDER / "sections.toml").items()}
-    descriptions = _read(_FOLDER / "descriptions.toml")
     found = []
-    for path in sorted(_FOLDER.glob("catalogue/*.toml")):
-        tables = _read(path)
+    for path in sorted(_FOLDER.glob("*.toml")):
+        tables = tomllib.loads(path.read_text(encoding="utf-8"))
         title = tables.pop("title")
-        members = [
-            _entry(name, table | {"descriptions": descriptions.get(name, [])}, sections.get(name))
-            for name, table in tables.items()
-        ]
-        found.append(Kind(title, tuple(members)))
+        found.append(Kind(title, tuple(_entry(name, table) for name, table in tables.items())))
     return tuple(found)
 
 
@@ -81,12 +80,9 @@ def entries() -> list[Entry]:
     return [entry for kind in kinds() for entry in kind.entries]
 
 
-def _read(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text(encoding="utf-8"))
-
-
-def _entry(name: str, table: dict[str, Any], section: Section | None) -> Entry:
+def _entry(name: str, table: dict[str, Any]) -> Entry:
     causes = tuple(Cause(**_frozen(cause)) for cause in table.pop("causes"))
+    section = Section(*table.pop("section")) if "section" in table else None
     return Entry(name, causes, section, **_frozen(table))
 
 

@@ -1,12 +1,15 @@
 """The look-up: from a message, a traceback or a symptom to its known causes."""
 
 import functools
+import sys
 import traceback
 from dataclasses import dataclass, replace
+from types import EllipsisType
 
-from tfrecord_course.display import BLUE, GREY, Box
+from tfrecord_course.display import BLUE, GREY, ORANGE
 from tfrecord_course.errors import _tracebacks
-from tfrecord_course.errors._catalogue import Cause, Entry, entries
+from tfrecord_course.errors._boxes import SHOWN, Advice, shares
+from tfrecord_course.errors._catalogue import Cause, Entry, Section, entries
 from tfrecord_course.errors._closest import closest
 from tfrecord_course.errors._phrases import (
     breaks_off_in,
@@ -22,13 +25,14 @@ _LONGEST_WITH_KEY_WORDS = 100  # a longer text holds a symptom's few words by ch
 _SURE = 0.5  # from this score on, the closest entry is seldom the wrong one, if it has no rival
 _RIVAL = 0.83  # a rival has at least this share of the best score
 _LONGEST_COMPARED = 1000  # a message says what is wrong at its start
-_SHOWN = 3  # similar entries fill the answer up to this number
 _NEXT_STEPS = (
     "Paste the whole error, down to its last line, or describe the symptom in a few words.",
     "To find the fault yourself, take the pipeline apart. After each step, print "
     "`dataset.element_spec` and `next(iter(dataset))`. The fault is in the first step that fails "
-    "or surprises you. Lesson 11 shows how.",
+    "or surprises you.",
 )
+_ONLY_SIMILAR = "The problems below only share words with your text. Check whether one is yours."
+_METHOD = Section("11_debugging", "The method")
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +41,7 @@ class Explanation:
 
     entries: tuple[Entry, ...]
     _said: str = ""  # the text's messages, squeezed
+    _everything: str = ""  # the same, with the source lines of its traceback
     _unexplained: str = ""  # the part of the text that no known message accounts for
     _unknown_error: bool = False  # that part names an error
 
@@ -47,7 +52,7 @@ class Explanation:
             return ()
         known = {entry.name for entry in self.entries}
         others = [entry for entry, _ in closest(self._unexplained) if entry.name not in known]
-        room = max(0, _SHOWN - sum(not entry.notice for entry in self.entries))
+        room = max(0, SHOWN - sum(not entry.notice for entry in self.entries))
         return tuple(_likeliest_first(entry, squeeze(self._unexplained)) for entry in others[:room])
 
     @property
@@ -59,25 +64,57 @@ class Explanation:
         return bool(self.entries)
 
     def __repr__(self) -> str:
-        return "\n\n".join(repr(box) for box in self._boxes())
+        return "\n\n".join(box.text() for box in self._boxes())
 
     def _repr_html_(self) -> str:
-        return "".join(box._repr_html_() for box in self._boxes())
+        return "".join(box.html() for box in self._boxes())
 
-    def _boxes(self) -> list[Box]:
-        boxes = [_box(entry, "Known", BLUE, self._said) for entry in self.entries]
-        if not boxes:
-            boxes.append(Box("The course knows no cause for this", GREY, notes=_NEXT_STEPS))
-        elif self._unknown_error:
-            boxes.append(Box("The course knows no cause for the error", GREY, notes=_NEXT_STEPS))
-        if self.closest:
-            caution = "These only share words with your text. Check whether one is your problem."
-            boxes.append(Box("Closest known problems", GREY, notes=[caution]))
-        return boxes + [_box(entry, "Similar", GREY) for entry in self.closest]
+    def _boxes(self) -> list[Advice]:
+        listed = (*self.entries, *self.closest)
+        boxes = [self._box(*pair) for pair in zip(listed, shares(listed), strict=True)]
+        if not self.entries or self._unknown_error:
+            title = f"The course knows no cause for {'the error' if self.entries else 'this'}"
+            notes = (*_NEXT_STEPS, _ONLY_SIMILAR) if self.closest else _NEXT_STEPS
+            boxes.insert(len(self.entries), Advice(title, GREY, notes=notes, sections=[_METHOD]))
+        return boxes
+
+    def _box(self, entry: Entry, shown: int) -> Advice:
+        doubt = self._doubt(entry)
+        if entry not in self.entries:
+            match, colour, notes = "Similar words", GREY, []
+        elif doubt:
+            match, colour, notes = "Possible match", ORANGE, [doubt]
+        else:
+            match, colour, notes = "Known message", BLUE, []
+        # One entry covers related messages. Its heading shows the one that the reader has in hand.
+        message = entry.message
+        if not strength((message,), self._said):
+            message = wording(entry.also, self._said) or message
+        title = f"{match}: {entry.symptom}".rstrip()
+        causes, folded = entry.causes[:shown], entry.causes[shown:]
+        sections = [entry.section] if entry.section else []
+        return Advice(title, colour, message, notes, causes, folded, sections)
+
+    def _doubt(self, entry: Entry) -> str:
+        """Why the entry is only a guess. Empty if the text holds its very message."""
+        if not strength(entry.phrases, self._said):
+            return "Only your words led here. Check that this is your problem."
+        if entry.context and not strength((entry.context,), self._everything):
+            return "Other code can give this message too, for other reasons."
+        if entry.general:
+            return "Many faults give such a message. Yours may not be listed."
+        return ""
 
 
-def explain(message: str | BaseException) -> Explanation:
-    """Look up an exception, a pasted error or log, or a few words about a silent fault."""
+def explain(message: str | BaseException | EllipsisType = ...) -> Explanation:
+    """Look up an exception, a pasted error or log, or a few words about a silent fault.
+
+    With no argument, look up the last error that stopped a cell.
+    """
+    if message is ...:
+        if not hasattr(sys, "last_value"):
+            raise ValueError("No cell has failed yet. Give explain a message, in quotes.")
+        message = sys.last_value
     if isinstance(message, BaseException):
         message = "".join(traceback.format_exception(message))
     if not isinstance(message, str):
@@ -86,18 +123,19 @@ def explain(message: str | BaseException) -> Explanation:
         )
     text = _tracebacks.plain(message)
     said = _tracebacks.messages(text)
-    squeezed = squeeze(said)
-    found = _by_message(text, squeezed)
+    squeezed, everything = squeeze(said), squeeze(text)
+    found = _by_message(text, squeezed, everything)
     error = _tracebacks.last_error(said)
     if any(not entry.notice for entry in found) or (found and not error):
-        return Explanation(tuple(found), squeezed)
+        return Explanation(tuple(found), squeezed, everything)
     if not error and not _tracebacks.has_frames(text):
         found = _by_description(text)
-    return Explanation(tuple(found), squeezed, (error or said)[:_LONGEST_COMPARED], bool(error))
+    unexplained = (error or said)[:_LONGEST_COMPARED]
+    return Explanation(tuple(found), squeezed, everything, unexplained, bool(error))
 
 
-def _by_message(text: str, said: str) -> list[Entry]:
-    everything, framed = squeeze(text), _tracebacks.has_frames(text)
+def _by_message(text: str, said: str, everything: str) -> list[Entry]:
+    framed = _tracebacks.has_frames(text)
     worded = [entry for entry in entries() if entry.message and not entry.last]
     placed = {entry.name for entry in worded if strength((entry.context,), everything)}
     # A message that was pasted alone has no context to show.
@@ -147,20 +185,3 @@ def _by_description(text: str) -> list[Entry]:
     alike = score >= _SURE and bool(entry.descriptions)
     named = len(text) <= _LONGEST_WITH_KEY_WORDS and says(entry.words, text)
     return [_likeliest_first(entry, squeeze(text))] if (alike or named) and not has_rival else []
-
-
-def _box(entry: Entry, match: str, colour: str, said: str = "") -> Box:
-    notes = []
-    for number, cause in enumerate(entry.causes, start=1):
-        label = f"Cause {number}" if len(entry.causes) > 1 else "Cause"
-        notes += [f"{label}: {cause.cause}", f"Fix: {cause.fix}"]
-    if entry.context:
-        notes.append("Other code can give this message too, for other reasons.")
-    if entry.section:
-        notes.append(f'See "{entry.section.heading}" in {entry.section.notebook}.')
-    # One entry covers related messages. Its heading shows the one that the reader has in hand.
-    message = entry.message
-    if not strength((message,), said):
-        message = wording(entry.also, said) or message
-    subject = f"message, such as: {message}" if message else f"symptom: {entry.symptom}"
-    return Box(f"{match} {subject}", colour, notes=notes)

@@ -1,54 +1,62 @@
-"""The catalogue for reading: a folded index for a notebook, and a page for the site."""
+"""The catalogue for reading: the cells of the page of errors, and a list of links to them."""
 
 import re
-from html import escape
+from collections.abc import Iterable
 
-from tfrecord_course.errors._catalogue import Entry, Section, kinds
+from tfrecord_course.errors._boxes import link
+from tfrecord_course.errors._catalogue import Cause, Entry, Section, kinds
+from tfrecord_course.errors._phrases import examples, spellings, squeeze
+
+PAGE = "reference/errors"
 
 
 def index() -> str:
-    """HTML with one folded part a kind."""
-    parts = [
-        f"<details><summary><b>{escape(kind.title)}</b> ({len(kind.entries)})</summary><dl>"
-        + "\n".join(_as_html(entry) for entry in kind.entries)
-        + "</dl></details>"
-        for kind in kinds()
-    ]
-    return '<div class="tex2jax_ignore mathjax_ignore">' + "\n".join(parts) + "</div>"
+    """HTML: the kinds, each with a link to its part of the page."""
+    items = "".join(f"<li>{link(Section(PAGE, kind.title))}</li>" for kind in kinds())
+    return f'<div class="mathjax_ignore">In {PAGE}.ipynb:<ul>{items}</ul></div>'
 
 
-def page() -> str:
-    """Markdown with one section a kind, for a file in docs/."""
-    parts = []
+def page() -> list[str]:
+    """Markdown cells: the contents, and then a cell for each kind and for each of its entries."""
+    cells = ["\n".join(f"- [{k.title}](#{k.title.replace(' ', '-')})" for k in kinds())]
     for kind in kinds():
-        parts += [f"## {kind.title}", *map(_as_markdown, kind.entries)]
-    return "\n\n".join(parts) + "\n"
+        cells += [f"## {kind.title}", *map(_entry, kind.entries)]
+    return cells
 
 
-def _as_html(entry: Entry) -> str:
-    title = f"<code>{_text(entry.message)}</code>" if entry.message else _prose(entry.symptom)
-    lines = [f"{_prose(cause.cause)} <b>Fix:</b> {_prose(cause.fix)}" for cause in entry.causes]
-    if entry.section:  # not a link: the same output is shown in JupyterLab and on the site
-        lines.append(f"See “{_text(entry.section.heading)}” in {entry.section.notebook}.")
-    return f"<dt>{title}" + "".join(f"<dd>{line}" for line in lines)
+def _entry(entry: Entry) -> str:
+    parts = [f"### {_code(entry.message) if entry.message else entry.symptom}"]
+    causes = sorted(entry.causes, key=lambda cause: bool(cause.only))
+    parts.append("\n".join(map(_cause, causes)))
+    if entry.context:
+        parts.append("Other code can give this message too, for other reasons.")
+    if place := entry.section:
+        parts.append(f"See [{place.heading}](../{place.address}) in {_prose(place.notebook)}.")
+    others = _distinct(text for phrase in entry.also for text in examples(phrase))
+    if others := [text for text in others if squeeze(text) not in squeeze(entry.message)]:
+        listed = "\n".join(f"- {_code(text)}" for text in others)
+        parts.append(f"<details><summary>Other wordings</summary>\n\n{listed}\n\n</details>")
+    return "\n\n".join(parts)
 
 
-def _text(text: str) -> str:
-    return escape(text, quote=False)
+def _cause(cause: Cause) -> str:
+    wordings = _distinct(text for phrase in cause.only for text in spellings(phrase))
+    condition = f"**If the message has** {' or '.join(map(_code, wordings))}: " if wordings else ""
+    return f"- {condition}{_prose(cause.cause)} **Fix:** {_prose(cause.fix)}"
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    """The first of those that differ only in what a look-up ignores."""
+    first: dict[str, str] = {}
+    for text in texts:
+        first.setdefault(squeeze(text), text.strip())
+    return list(first.values())
+
+
+def _code(text: str) -> str:
+    return f"`` {text} ``" if "`" in text else f"`{text}`"
 
 
 def _prose(text: str) -> str:
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", _text(text))
-
-
-def _as_markdown(entry: Entry) -> str:
-    title = f"```text\n{entry.message}\n```" if entry.message else f"**{entry.symptom}**"
-    lines = [f"- {cause.cause} **Fix:** {cause.fix}" for cause in entry.causes]
-    if entry.section:
-        lines.append(f"- See {_link(entry.section)}.")
-    return title + "\n\n" + "\n".join(lines)
-
-
-def _link(section: Section) -> str:
-    anchor = section.heading.replace(" ", "-")
-    return f"[{section.heading}](../notebooks/{section.notebook}.ipynb#{anchor})"
+    """Markdown that keeps the code between backticks, and takes nothing else for markup."""
+    return re.sub(r"(`[^`]*`)|[*<$\\]", lambda found: found[1] or f"\\{found[0]}", text)

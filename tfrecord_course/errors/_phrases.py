@@ -24,7 +24,7 @@ def wording(phrases: tuple[str, ...], squeezed: str) -> str:
         choice
         for phrase in phrases
         if _longest_fixed_part(phrase) in squeezed  # one quick search rules out most phrases
-        for choice in _choices(phrase)
+        for choice in spellings(phrase)
         if _pattern(choice).search(squeezed)
     ]
     return max(found, key=_fixed_length, default="")
@@ -47,7 +47,7 @@ def breaks_off_in(phrases: tuple[str, ...], squeezed: str) -> bool:
     return len(tail) == _SHORTEST_START and any(
         text.endswith(start[: start.index(tail)] + tail)
         for phrase in phrases
-        for start, *_ in map(_pieces, _choices(phrase))
+        for start, *_ in map(_pieces, spellings(phrase))
         if tail in start
     )
 
@@ -56,15 +56,26 @@ def says(phrases: tuple[str, ...], description: str) -> bool:
     """Whether there are phrases, and a person's own words hold each, from the start of a word."""
     plain = description.lower().replace("’", "'")
     return bool(phrases) and all(
-        any(re.search(rf"(?<![a-z]){re.escape(words)}", plain) for words in _choices(phrase))
+        any(re.search(rf"(?<![a-z]){re.escape(words)}", plain) for words in spellings(phrase))
         for phrase in phrases
     )
 
 
 @functools.cache
-def _choices(phrase: str) -> list[str]:
-    parts = [part.split("|") for part in re.split(r"[{}]", phrase)]
-    return ["".join(choice) for choice in itertools.product(*parts)]
+def spellings(phrase: str) -> list[str]:
+    """The phrase with its choices made, in every way."""
+    return ["".join(choice) for choice in itertools.product(*_options(phrase))]
+
+
+def examples(phrase: str) -> list[str]:
+    """Just enough spellings to show each option once."""
+    parts = _options(phrase)
+    turns = range(max(map(len, parts)))
+    return ["".join(part[turn % len(part)] for part in parts) for turn in turns]
+
+
+def _options(phrase: str) -> list[list[str]]:
+    return [part.split("|") for part in re.split(r"[{}]", phrase)]
 
 
 @functools.cache

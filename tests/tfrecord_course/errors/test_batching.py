@@ -233,6 +233,10 @@ def test_wrong_arguments(known):
         NUMBERS.prefetch()
     with known():
         NUMBERS.map(lambda n: tf.one_hot(n))
+    with known("early TensorFlow 1"):
+        NUMBERS.map(lambda n: n, num_threads=2)
+    with known("early TensorFlow 1"):
+        NUMBERS.map(lambda n: n, output_buffer_size=2)
     with known("does not batch"):
         tf.data.TFRecordDataset(write(), batch_size=2)
     with known("`options`"):

@@ -1,12 +1,14 @@
-import json
 import re
 import runpy
-import tomllib
 from pathlib import Path
 
+import nbformat
 import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
 from tfrecord_course import errors
+from tfrecord_course.errors._phrases import spellings, squeeze, strength
 from tfrecord_course.lessons import course
 from utils import messages
 
@@ -64,35 +66,44 @@ def test_a_line_that_is_not_provoked_is_still_found(name):
     assert found.name == name
 
 
-def test_every_section_exists():
-    table = tomllib.loads((ROOT / "tfrecord_course/errors/sections.toml").read_text("utf-8"))
-    assert table.keys() == {entry.name for entry in ENTRIES if entry.section}
-    missing = []
-    for name, (notebook, heading) in table.items():
-        cells = json.loads((course.ROOT / f"{notebook}.ipynb").read_text("utf-8"))["cells"]
-        prose = "\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
-        if heading not in re.findall(r"(?m)^#+ (.*)", prose):
-            missing.append((name, notebook, heading))
-    assert not missing
+def test_no_wording_only_lengthens_another_to_win_the_ranking():
+    for entry in ENTRIES:
+        for phrase in entry.also:
+            others = tuple(other for other in entry.phrases if other is not phrase)
+            texts = [squeeze(text.replace("…", "§")) for text in spellings(phrase)]
+            assert not all(strength(others, text) for text in texts), (entry.name, phrase)
 
 
-def test_every_description_belongs_to_an_entry():
-    table = tomllib.loads((ROOT / "tfrecord_course/errors/descriptions.toml").read_text("utf-8"))
-    assert table.keys() == {entry.name for entry in ENTRIES if entry.descriptions}
-
-
-def test_the_page_is_up_to_date():
+def test_the_page_is_up_to_date(monkeypatch):
+    # tests/notebooks/test_links.py follows its links, which are the entries' sections.
+    monkeypatch.syspath_prepend(ROOT / "tools")
     tool = runpy.run_path(str(ROOT / "tools/errors_page.py"))
-    assert tool["PAGE"].read_text("utf-8") == tool["text"](), "Run tools/errors_page.py."
+    assert nbformat.read(tool["PAGE"], 4) == tool["notebook"](), "Run tools/errors_page.py."
 
 
-def test_the_index_is_folded_complete_and_small(monkeypatch):
+def test_the_page_shows_each_message_with_its_own_causes_and_their_conditions():
+    cells = nbformat.read(course.ROOT / "reference/errors.ipynb", 4).cells
+    assert {cell.cell_type for cell in cells} == {"markdown"}
+    sources = [cell.source for cell in cells if cell.source.startswith("### ")]
+    for entry, source in zip(ENTRIES, sources, strict=True):
+        html = BeautifulSoup(MarkdownIt().render(source), "html.parser")
+        assert html.h3.text == (entry.message or entry.symptom)
+        items = [item.text for item in html.ul.select("li")]
+        assert len(items) == len(entry.causes)
+        for cause in entry.causes:
+            ending = f"{cause.cause} Fix: {cause.fix}".replace("`", "")
+            [condition] = [item.removesuffix(ending) for item in items if item.endswith(ending)]
+            assert bool(condition) == bool(cause.only), entry.name
+            for text in (text for phrase in cause.only for text in spellings(phrase)):
+                assert squeeze(text) in squeeze(condition), entry.name
+
+
+def test_the_index_links_to_each_kind_on_the_page(monkeypatch):
     shown = []
     monkeypatch.setattr("IPython.display.display", lambda data, raw: shown.append(data))
     messages.index()
-    html = shown[0]["text/html"]
-    assert html.count("<details>") == html.count("</details>") == len(errors.kinds())
-    assert html.count("<dt>") == len(ENTRIES)
-    assert html.count("Fix:") == sum(len(entry.causes) for entry in ENTRIES)
-    assert "&lt;NOT CONVERTIBLE" in html
-    assert len(html.encode()) < 250_000  # half of what a whole lesson may weigh
+    links = BeautifulSoup(shown[0]["text/html"], "html.parser").select("a")
+    cells = nbformat.read(course.ROOT / "reference/errors.ipynb", 4).cells
+    kinds = [cell.source.removeprefix("## ") for cell in cells if cell.source.startswith("## ")]
+    assert [link.text for link in links] == kinds
+    assert links[0]["href"] == "reference/errors.ipynb#Python-and-the-notebook"

@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 
 import pytest
+from bs4 import BeautifulSoup
 
 import utils
 from tfrecord_course.errors import explain, kinds
@@ -142,6 +144,7 @@ def test_the_cause_of_an_exception_is_read_too():
     ("words", "name"),
     [(entry.symptom, entry.name) for kind in kinds() for entry in kind.entries if entry.symptom]
     + [
+        ("balanced batches are slow with many classes", "silent-slow-balancing"),
         ("fit hangs after the first epoch", "silent-hang"),
         ("my tfrecord is much bigger than the jpegs", "silent-large-file"),
         ("predict gives random accuracy but evaluate is fine", "silent-predict-order"),
@@ -165,6 +168,69 @@ def test_the_display_is_text_and_says_what_to_do_when_nothing_is_known():
     assert "&lt;NOT CONVERTIBLE" in found._repr_html_() and "<script" not in found._repr_html_()
     assert all(cause.cause in repr(found) and cause.fix in repr(found) for cause in found.causes)
     assert "knows no cause" in repr(explain("?")) and "element_spec" in explain("?")._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "fit never ends",
+        f"{UNEVEN}\nDataLossError: truncated record at 7\noneDNN custom operations are on.",
+        "Why is my record file 40 GB when the photos were only 3 GB?",
+    ],
+)
+def test_three_causes_are_in_the_open_and_the_rest_are_folded(text):
+    found = explain(text)
+    html = BeautifulSoup(found._repr_html_(), "html.parser")
+    causes = [cause for entry in (*found.entries, *found.closest) for cause in entry.causes]
+    assert len(causes) > 3 and "`" not in html.text and html.select("code")
+    assert all(cause.fix.replace("`", "") in html.text for cause in causes)
+    for fold in html.select("details"):
+        fold.extract()
+    assert html.text.count("Fix:") == repr(found).count("Fix:") == 3
+    assert causes[0].cause.replace("`", "") in html.text
+
+
+@pytest.mark.parametrize(
+    ("text", "sure"),
+    [
+        (UNEVEN, True),
+        ("NameError: name 'check' is not defined", True),
+        ("fit never ends", False),
+        ("py_function loses the shape of my images", False),
+        ("TypeError: 'float' object cannot be interpreted as an integer", False),
+        ("TypeError: unheard of: <tf.Tensor 'args_0:0' shape=() dtype=int64>", False),
+    ],
+)
+def test_a_guess_is_not_called_known(text, sure):
+    assert repr(explain(text)).startswith("Known message" if sure else "Possible match")
+
+
+@pytest.mark.parametrize(
+    ("lesson", "in_a_server", "address"),
+    [
+        ("own/06_padding.ipynb", True, "06_padding.ipynb#Padding-a-batch"),
+        ("06_padding.ipynb", True, "../06_padding.ipynb#Padding-a-batch"),
+        ("elsewhere.ipynb", False, "06_padding.ipynb#Padding-a-batch"),
+        ("elsewhere.ipynb", True, None),
+    ],
+)
+def test_a_pointer_is_a_link_from_where_the_notebook_runs(
+    lesson, in_a_server, address, tmp_path, monkeypatch
+):
+    (tmp_path / "own").mkdir()
+    (tmp_path / lesson).touch()
+    monkeypatch.chdir(tmp_path / "own")
+    monkeypatch.setattr(os, "environ", {"JPY_SESSION_NAME": "own.ipynb"} if in_a_server else {})
+    html = BeautifulSoup(explain(UNEVEN)._repr_html_(), "html.parser")
+    assert (html.a and html.a["href"]) == address and "Padding a batch" in html.text
+
+
+def test_with_no_argument_the_last_error_is_explained(monkeypatch):
+    monkeypatch.delattr(sys, "last_value", raising=False)
+    with pytest.raises(ValueError, match="No cell has failed"):
+        explain()
+    monkeypatch.setattr(sys, "last_value", ValueError(UNEVEN), raising=False)
+    assert [entry.name for entry in explain().entries] == ["uneven-batch"]
 
 
 def test_something_that_is_not_a_message_is_refused():
@@ -195,12 +261,12 @@ def test_a_loose_likeness_finds_the_closest_but_no_cause(text, name):
     assert name in [entry.name for entry in found.closest] and len(found.closest) <= 3
     assert not found and found.causes == ()
     for shown in (repr(found), found._repr_html_()):
-        assert shown.index("knows no cause") < shown.index("Closest known") < shown.index("Similar")
+        assert shown.index("knows no cause") < shown.index("Similar words")
 
 
 @pytest.mark.parametrize("text", ["", "?", "12 34", "数据", "how do I bake bread", UNEVEN])
 def test_nothing_is_closest_to_an_unrelated_text_or_a_known_error(text):
-    assert explain(text).closest == () and "Closest" not in repr(explain(text))
+    assert explain(text).closest == () and "Similar" not in repr(explain(text))
 
 
 def test_a_harmless_line_does_not_hide_an_unknown_error():

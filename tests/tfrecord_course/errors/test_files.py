@@ -327,3 +327,14 @@ def test_table_of_files(known):
         flow(table)
     with known("not files"):
         assert flow(table.astype(str)).samples == 1
+
+
+def test_not_a_folder(known):
+    Path("logs").touch()
+    with known("A file has the name"):
+        tf.io.gfile.makedirs("logs/train")
+    with known():
+        tf.summary.create_file_writer("logs")
+    Path("logs").rename("old")
+    tf.io.gfile.makedirs("logs/train")
+    assert Path("logs/train").is_dir()

@@ -80,8 +80,6 @@ def test_decoding_a_batch(known):
         tf.io.decode_image([photo()])
     with known():
         slices([photo()]).batch(1).map(tf.io.decode_jpeg)
-    with known():
-        tf.io.parse_tensor([tf.io.serialize_tensor(1.0)], tf.float32)
     assert first(slices([photo()]).map(tf.io.decode_jpeg).batch(1)).shape == [1, 32, 48, 3]
 
 

@@ -255,3 +255,16 @@ def test_parts_as_one(known):
     with known():
         rows.map(lambda row: tf.stack(row.values()))
     assert values(rows.map(lambda row: tf.stack(list(row.values()), axis=-1))) == [[1, 2]]
+
+
+def test_pair_as_tensor(known):
+    pairs = Dataset.from_tensors((tf.ones([4, 4, 3]), tf.constant(1, tf.int64)))
+    seeded = Dataset.zip(pairs, Dataset.random(0).batch(2))
+
+    def crop(image, seed):
+        return tf.image.stateless_random_crop(image, [2, 2, 3], seed)
+
+    with known("got a pair"):
+        seeded.map(crop)
+    image, label = first(seeded.map(lambda pair, seed: (crop(pair[0], seed), pair[1])))
+    assert image.shape == [2, 2, 3] and label == 1

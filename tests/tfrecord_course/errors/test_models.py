@@ -105,3 +105,19 @@ def test_tape_used(known):
     with known():
         tape.gradient(loss, weight)
     assert lasting.gradient(loss, weight) == lasting.gradient(loss, weight) == 2
+
+
+def test_untracked_resource(known):
+    lookup = keras.layers.StringLookup(vocabulary=["cat"])
+
+    def export(*tracked):
+        archive = keras.export.ExportArchive()
+        for part in tracked:
+            archive.track(part)
+        archive.add_endpoint("serve", lambda text: lookup(text), [tf.TensorSpec([1], tf.string)])
+        archive.write_out("served", verbose=False)
+
+    with known():
+        export()
+    export(lookup)
+    assert tf.saved_model.load("served").serve(["cat"]).numpy().tolist() == [1]

@@ -57,6 +57,11 @@ def test_feature_length(known):
             sequence_record(n=[ints([1, 2])]),
             sequence_features={"n": tf.io.FixedLenSequenceFeature([], tf.int64)},
         )
+    with known("varies"):
+        tf.io.parse_single_sequence_example(
+            sequence_record(n=[ints([1, 2]), ints([3])]),
+            sequence_features={"n": tf.io.FixedLenSequenceFeature([2], tf.int64)},
+        )
     assert parse(ROW, bill=Fixed([2], tf.float32))["bill"].shape == [2]
     assert parse(ROW, bill=tf.io.RaggedFeature(tf.float32))["bill"].shape == [2]
 
@@ -129,6 +134,8 @@ def test_batch_for_one(known):
         first(rows.map(lambda batch: tf.io.parse_single_example(batch, spec)))
     with known():
         tf.io.parse_single_example([ROW, ROW], spec)
+    with known("`parse_tensor`"):
+        tf.io.parse_tensor([tf.io.serialize_tensor(1.0)], tf.float32)
     assert first(rows.map(lambda batch: tf.io.parse_example(batch, spec)))["mass"].shape == [2]
 
 

@@ -1,10 +1,13 @@
 """Each silent fault happens as its entry says, and its fix works."""
 
 import io
+import multiprocessing
+import sys
 from pathlib import Path
 
 import keras
 import numpy as np
+import pytest
 import tensorflow as tf
 from PIL import Image, ImageOps
 from scipy.io import wavfile
@@ -339,3 +342,22 @@ def test_silent_audio():
     sound, rate = tf.audio.decode_wav(tf.io.read_file("a.wav"), desired_channels=1)
     assert rate == 8000 and sound.numpy().ravel().tolist() == [0.5, -1]
     assert (wavfile.read("a.wav")[1] / 32768).tolist() == [0.5, -1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is forking the usual way")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_silent_shared_writer():
+    def in_a_child(work):
+        child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+        child.start()
+        child.join(60)
+        assert child.exitcode == 0
+
+    def write_own():
+        with tf.io.TFRecordWriter("own.tfrecord") as writer:
+            writer.write(b"record")
+
+    with tf.io.TFRecordWriter("shared.tfrecord") as shared:
+        in_a_child(lambda: shared.write(b"record"))
+    in_a_child(write_own)
+    assert read("shared.tfrecord") == [] and read("own.tfrecord") == [b"record"]

@@ -93,3 +93,26 @@ def test_silent_slow_first_epoch():
     cached = Dataset.from_generator(rows, output_signature=tf.TensorSpec([], tf.int32)).cache()
     assert values(cached) == values(cached) == [0, 1, 2]
     assert len(loads) == 1
+
+
+def test_silent_tensor_in_list(monkeypatch):
+    tensor, taken, take = tf.range(5.0), [], tf.Tensor.__getitem__
+    monkeypatch.setattr(tf.Tensor, "__getitem__", lambda *args: taken.append(1) or take(*args))
+    quick = tf.train.FloatList(value=tensor.numpy())
+    assert not taken
+    assert tf.train.FloatList(value=tensor) == quick and len(taken) >= 5
+
+
+def test_silent_slow_balancing():
+    read = []
+
+    def counted(labels):
+        return labels.map(lambda n: tf.numpy_function(lambda n: read.append(n) or n, [n], tf.int64))
+
+    everything = counted(Dataset.range(4))
+    filtered = [everything.filter(lambda n, k=k: tf.reshape(n == k, [])) for k in range(4)]
+    apart = [counted(Dataset.range(k, k + 1)) for k in range(4)]
+    for classes, reads in ((filtered, 16), (apart, 4)):
+        read.clear()
+        assert sorted(values(Dataset.sample_from_datasets(classes))) == [0, 1, 2, 3]
+        assert len(read) == reads

@@ -124,6 +124,8 @@ def test_padding_rows(known):
 
 def test_stateless_seed(known):
     with known():
+        Dataset.from_tensors((X, Y[0])).map(lambda image, seed: tf.random.split(seed))
+    with known():
         tf.random.stateless_uniform([], seed=1)
     assert tf.random.stateless_uniform([], seed=[1, 0]) < 1
 
@@ -185,3 +187,14 @@ def test_argument_value(known):
     with known():
         Dataset.range(4).scan(0, lambda state, n: state)
     assert tf.image.random_contrast(tf.ones([2, 2, 3]), lower=0.5, upper=1.5).shape == (2, 2, 3)
+
+
+def test_concat_ranks(known):
+    mask = tf.zeros([2], tf.int32)
+    with known():
+        tf.concat([mask, 1], 0)
+    with known():
+        Dataset.from_tensors(mask).map(lambda mask: tf.concat([mask, 1], 0))
+    with known():
+        tf.concat([mask, mask[None]], 0)
+    assert tf.concat([mask, [1]], 0).numpy().tolist() == [0, 0, 1]
