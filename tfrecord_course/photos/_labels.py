@@ -5,22 +5,31 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+Skipped = list[tuple[str, str]]  # names, each with its reason
+
 
 @dataclass(frozen=True)
 class Labels:
     """The photos to write, each with its classes, and what had to be left out."""
 
     photos: Mapping[str, tuple[str, ...]]
-    classes: list[str]
+    classes: list[str]  # none, if the photos have no labels
     multi: bool
     origin: str  # where the labels were read, for the report
-    skipped: list[tuple[str, str]]
+    skipped: Skipped = field(default_factory=list)  # photos
+    idle_rows: Skipped = field(default_factory=list)  # rows of the table that label no photo
     groups: Mapping[str, set[str]] = field(default_factory=dict)  # by photo
+    unused_columns: list[str] = field(default_factory=list)
 
 
 def composed(text: str) -> str:
     """Text with each accent joined to its letter. macOS stores them apart."""
     return unicodedata.normalize("NFC", text)
+
+
+def printable(name: str) -> str:
+    """A file's name as valid Unicode, even if the file system holds it in another encoding."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def ordered(classes: set[str]) -> list[str]:
@@ -48,30 +57,32 @@ def class_list(classes: Iterable[object]) -> list[str]:
     return names
 
 
-def settled(found: Labels, classes: Sequence[str] | None, doubts: list[str]) -> list[str]:
-    """The classes that the records' numbers will stand for."""
-    if classes is None:
-        spellings = defaultdict(list)
-        for name in found.classes:
-            spellings[_plainest(name)].append(name)
-        if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
-            doubts.append(
-                f"The classes {some(alike, 6)} differ only in spelling, and are kept apart. "
-                "Correct the labels, or list them in classes=[...] if that is right."
-            )
-        return found.classes
-    if not found.classes:
-        raise ValueError("classes was given, but the photos have no subfolders and no labels.")
-    used = {label for labels in found.photos.values() for label in labels}
-    if unknown := ordered(used.difference(classes)):
+def check_known(found: Labels, classes: Sequence[str], option: str) -> None:
+    """Refuse a label that is not among the classes that an option gave."""
+    known = set(classes)
+    strays = {name: c for name, labels in found.photos.items() for c in labels if c not in known}
+    if strays:
         raise ValueError(
-            f"Photos are labelled {some(unknown)}, by {found.origin}, but classes holds only "
-            f"{some(classes, 10)}. Add what it lacks, or correct the labels."
+            f"{some(strays, 1)}: labelled {some(ordered(set(strays.values())))} by {found.origin}, "
+            f"but {option} has only {some(classes, 10) or 'photos without labels'}. Correct the "
+            "labels, or leave those photos out. To store no labels, set class_level=0."
         )
-    return list(classes)
 
 
-def _plainest(name: str) -> str | float:
+def check_spellings(classes: Sequence[str]) -> None:
+    """Refuse classes such as Cat beside cat."""
+    spellings = defaultdict(list)
+    for name in classes:
+        spellings[plainest(name)].append(name)
+    if alike := [name for names in spellings.values() if len(names) > 1 for name in names]:
+        raise ValueError(
+            f"The classes {some(alike, 6)} differ only in spelling. Correct the labels or, if "
+            "they are different classes, list all the classes in classes=[...]."
+        )
+
+
+def plainest(name: str) -> str | float:
+    """What the spellings of one name have in common."""
     if name.replace(".", "", 1).isdecimal():
         return float(name)
     if len(name) == 1:  # letters, in a set of handwriting

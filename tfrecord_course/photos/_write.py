@@ -1,37 +1,24 @@
-"""`write_photos`: decode on several threads, then share the photos that passed among the folds."""
+"""`write_photos`: label the photos, decode them, and share those that passed among the folds."""
 
 import os
 import random
 import tempfile
 import warnings
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from tfrecord_course.photos import _decode, _files, _folds, _labels, _report, _subfolders, _table
-from tfrecord_course.records import protos
+from tfrecord_course.photos import _decode, _files, _folds, _labels, _like, _report, _store, _table
+from tfrecord_course.photos._labels import Labels, printable
+from tfrecord_course.photos._store import LeftOut, Photo
+from tfrecord_course.photos._subfolders import from_subfolders
 from tfrecord_course.records.paths import PathLike
-from tfrecord_course.records.progress import Progress
 from tfrecord_course.records.writing import SHARD_BYTES, runs, staged
-
-
-@dataclass(frozen=True, slots=True)
-class _Photo:
-    name: str
-    labels: list[int]
-    width: int
-    height: int
-    start: int  # in the spool
-    length: int
-    digest: bytes
-    kept: bool
-    is_mask: bool
 
 
 def write_photos(
@@ -41,6 +28,7 @@ def write_photos(
     size: int | None = 512,
     folds: int = 1,
     *,
+    like: PathLike | Literal[False] | None = None,
     transform: _decode.Transform | None = None,
     classes: Iterable[str | int] | None = None,
     class_level: int | None = None,
@@ -52,6 +40,7 @@ def write_photos(
     masks: bool | None = None,
     quality: int = 90,
     max_pixels: int = 120_000_000,
+    max_skipped: int | None = None,
     seed: int = 0,
     shard_bytes: int = SHARD_BYTES,
 ) -> _report.Report:
@@ -59,11 +48,13 @@ def write_photos(
 
     Photos are shrunk until their longer side is `size`; None leaves them alone. `transform` then
     gets an upright RGB Pillow image, on any thread, and returns an image or a uint8 array.
+    `like` is an earlier output, such as the training set's, whose classes these photos get.
     """
     _check_number("size", 1 if size is None else size)
     _check_number("folds", folds)
     _check_number("quality", quality)
-    _check_number("class_level", 0 if class_level is None else class_level, least=0)
+    _check_number("class_level", class_level or 0, least=0)
+    _check_number("max_skipped", max_skipped or 0, least=0)
     for option, value in (("multi_label", multi_label), ("masks", masks)):
         if value not in (None, True, False):
             raise ValueError(f"{option} must be True or False, not {value!r}.")
@@ -79,52 +70,58 @@ def write_photos(
         groups=_column("groups", groups),
         classes=None if classes is None else _labels.class_list(classes),
     )
+    if like is not None and like is not False:
+        options = _like.adopt(like, options)
     root = Path(folder).expanduser()
-    found, doubts = _label(root, Path(out_dir).expanduser(), labels, class_level, options)
-    _warn(doubts)  # before the long wait
+    table_file = [Path(labels)] if isinstance(labels, str | os.PathLike) else []
+    names, other_files = _files.find(root, leave_out=[Path(out_dir), *table_file])
+    found = _label(names, root, labels, class_level, options)
+    left_out = LeftOut(len(names), max_skipped)
+    left_out.add(found.skipped)
+    is_labelled = bool(found.classes)
+    if options.classes is None:
+        _labels.check_spellings(found.classes)
+    elif like or is_labelled:
+        _labels.check_known(found, options.classes, f"like={str(like)!r}" if like else "classes=")
+        multi = bool(options.multi_label) if like else found.multi
+        found = replace(found, classes=options.classes, multi=multi)
+    else:
+        raise ValueError("classes was given, but the photos have no subfolders and no labels.")
+    if like is None:
+        _like.check_neighbours(out_dir, found)
+    label_shape = ([len(found.classes)] if found.multi else []) if is_labelled else None
+
     shuffler = random.Random(seed)
     order = shuffler.sample(list(found.photos), len(found.photos))
-
-    def prepare(name: str) -> _decode.Prepared:
-        return _decode.prepare(root / name, size, transform, quality, max_pixels, masks)
-
+    settings = _decode.Settings(size, transform, quality, max_pixels, masks)
     # Folds can be balanced only once the damaged photos are known, so the rest wait in a spool.
     with (
         staged(out_dir, shard_bytes=shard_bytes) as output,
         tempfile.TemporaryFile(dir=output.folder.parent) as spool,
     ):
-        usable, unusable = _spool(order, prepare, found, spool)
-        skipped = sorted((_printable(name), why) for name, why in found.skipped + unusable)
-        members = _deal(usable, found, folds, skipped)
-        for fold, photos in enumerate(members):
-            shuffler.shuffle(photos)
-            examples = (_example(photo, fold, spool, found) for photo in photos)
+        photos = _store.spooled(root, order, found, settings, spool, left_out)
+        photos, duplicates = _without_conflicts(photos, left_out)
+        members = _deal(photos, found, folds, left_out)
+        for fold, own in enumerate(members):
+            shuffler.shuffle(own)
+            examples = (_store.example(photo, fold, spool, label_shape) for photo in own)
             output.add(runs(examples), f"fold{fold}", fold=fold)
+        skipped = sorted(left_out.photos + found.idle_rows)
         output.schema = {
             "kind": "photos",
-            "features": _features(found),
+            "features": _store.features(label_shape),
             "classes": found.classes,
+            "multi_label": found.multi,
+            "bits": 16 if any(_decode.Fact.DEEP in p.image.facts for p in photos) else 8,
             "skipped": [{"name": name, "reason": reason} for name, reason in skipped],
         }
-        samples = _samples(usable, found.classes, spool)
-    copies = [group for group in _by_digest(usable) if len(group) > 1]
-    late = [*_conflicts(copies), *(_mask_doubts(usable) if masks is None else [])]
+        report = _report.make(found, members, skipped, duplicates, other_files, spool)
     if skipped:
         listing = "; ".join(f"{name} ({reason})" for name, reason in skipped[:5])
-        _warn([f"Skipped {len(skipped)}, all listed in the manifest: {listing}"])
-    _warn(late)
-    return _report.Report(
-        records=len(usable),
-        classes=found.classes,
-        balance=_balance(members, found.classes),
-        skipped=pd.DataFrame(skipped, columns=["name", "reason"]),
-        duplicates=sorted(sorted(_printable(photo.name) for photo in group) for group in copies),
-        _kept=sum(photo.kept for photo in usable),
-        _multi=found.multi,
-        _origin=found.origin,
-        _doubts=doubts + late,
-        _samples=samples,
-    )
+        warnings.warn(
+            f"Skipped {len(skipped)}, all listed in the manifest: {listing}", stacklevel=2
+        )
+    return report
 
 
 def _check_number(option: str, value: Any, least: int = 1) -> None:
@@ -138,200 +135,56 @@ def _column(option: str, value: Any) -> str | None:
     return None if value is None else str(value)
 
 
-def _warn(doubts: list[str]) -> None:
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=3)
-
-
 def _label(
+    names: list[str],
     root: Path,
-    out_dir: Path,
     table: PathLike | pd.DataFrame | None,
     class_level: int | None,
     options: _table.Options,
-) -> tuple[_labels.Labels, list[str]]:
-    """The photos under `root` with their labels, and every doubt about those."""
-    if not root.is_dir():
-        raise FileNotFoundError(f"There is no folder at {root.absolute()}.")
-    own = [Path(table).expanduser()] if isinstance(table, str | os.PathLike) else []
-    files = _files.find(root, leave_out=[out_dir, *own])
-    if not files.photos:
-        raise ValueError(f"There are no photos in {root.absolute()}.")
-    doubts = []
-    if files.annotations:
-        doubts.append(
-            f"Files beside the photos may hold their boxes or labels, and were not read: "
-            f"{_labels.some(files.annotations)}. write_photos stores only classes, from "
-            "subfolders or from the table that labels= names."
-        )
+) -> Labels:
     if table is None:
         if options.name_column or options.groups or options.label_separator:
             raise ValueError("name_column, groups and label_separator need a table: set labels=.")
-        found = _subfolders.from_subfolders(files.photos, class_level, options.classes, doubts)
-    elif class_level is not None:
+        return from_subfolders(names, class_level, options.classes)
+    if class_level is not None:
         raise ValueError("class_level takes the labels from subfolders, so leave out labels=.")
-    else:
-        found = _table.from_table(files.photos, root, table, options, doubts)
-    others = [(name, "not an image that can be read") for name in files.others]
-    classes = _labels.settled(found, options.classes, doubts)
-    return replace(found, classes=classes, skipped=found.skipped + others), doubts
+    return _table.from_table(names, root, table, options)
 
 
-def _spool(
-    names: list[str],
-    prepare: Callable[[str], _decode.Prepared],
-    found: _labels.Labels,
-    spool: IO[bytes],
-) -> tuple[list[_Photo], list[tuple[str, str]]]:
-    """Write each photo's bytes to the spool. Return those, and the rest with their reasons."""
-    numbers = {label: number for number, label in enumerate(found.classes)}
-    usable, unusable = [], []
-    threads = min(os.cpu_count() or 1, 8)
-    with (
-        warnings.catch_warnings(),
-        ThreadPoolExecutor(threads) as pool,
-        Progress("photos", len(names)) as progress,
-    ):
-        warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and its own size limit
-        for name, future in zip(names, _ahead(pool, prepare, names, 4 * threads), strict=True):
-            progress.update()
-            try:
-                ready = future.result()
-            except _decode.Skip as reason:
-                unusable.append((name, str(reason)))
-                continue
-            photo = _Photo(
-                name=name,
-                labels=[numbers[label] for label in found.photos[name]],
-                width=ready.width,
-                height=ready.height,
-                start=spool.tell(),
-                length=len(ready.data),
-                digest=ready.digest,
-                kept=ready.kept,
-                is_mask=ready.is_mask,
+def _without_conflicts(
+    photos: list[Photo], left_out: LeftOut
+) -> tuple[list[Photo], list[list[str]]]:
+    """Leave out identical photos whose labels differ. Return the rest, and their sets of copies."""
+    identical = defaultdict(list)
+    for photo in photos:
+        identical[photo.image.digest, photo.image.turn].append(photo)
+    kept, duplicates, torn = [], [], []
+    for copies in identical.values():
+        odd = next((photo for photo in copies if photo.labels != copies[0].labels), None)
+        if odd is None:
+            kept += copies
+            duplicates.append(sorted(printable(photo.name) for photo in copies))
+            continue
+        for photo in copies:
+            twin = odd if photo.labels == copies[0].labels else copies[0]
+            torn.append(
+                (photo.name, f"identical to {printable(twin.name)}, but labelled otherwise")
             )
-            spool.write(ready.data)
-            usable.append(photo)
-    return usable, unusable
+    left_out.add(torn)
+    return kept, sorted(names for names in duplicates if len(names) > 1)
 
 
-def _stored(photo: _Photo, spool: IO[bytes]) -> bytes:
-    spool.seek(photo.start)
-    return spool.read(photo.length)
-
-
-def _deal(
-    photos: list[_Photo], found: _labels.Labels, folds: int, skipped: list[tuple[str, str]]
-) -> list[list[_Photo]]:
-    """The photos of each fold. Identical files stay together, and so does a group."""
-    keys = [[photo.digest, *found.groups.get(photo.name, ())] for photo in photos]
+def _deal(photos: list[Photo], found: Labels, folds: int, left_out: LeftOut) -> list[list[Photo]]:
+    """The photos of each fold. Copies stay together, and so does a group."""
+    keys = [[photo.image.digest, *found.groups.get(photo.name, ())] for photo in photos]
     groups = [[photos[i] for i in group] for group in _folds.linked(keys)]
     if len(groups) < folds:
         what = "group(s)" if found.groups else "different photo(s)"
         raise ValueError(
-            f"{len(groups)} {what} can be used, too few for {folds} fold(s)."
-            + "".join(f"\n{name}: {reason}" for name, reason in skipped[:10])
+            f"{len(groups)} {what} can be used, too few for {folds} fold(s).{left_out.listing()}"
         )
-    members: list[list[_Photo]] = [[] for _ in range(folds)]
+    members: list[list[Photo]] = [[] for _ in range(folds)]
     chosen = _folds.assign([[photo.labels for photo in group] for group in groups], folds)
     for group, fold in zip(groups, chosen, strict=True):
         members[fold] += group
     return members
-
-
-def _by_digest(photos: list[_Photo]) -> list[list[_Photo]]:
-    groups = defaultdict(list)
-    for photo in photos:
-        groups[photo.digest].append(photo)
-    return list(groups.values())
-
-
-def _conflicts(copies: list[list[_Photo]]) -> Iterator[str]:
-    torn = sorted(
-        " = ".join(sorted(photo.name for photo in group)[:3])
-        for group in copies
-        if any(photo.labels != group[0].labels for photo in group)
-    )
-    if torn:
-        yield (
-            f"Identical files have different labels: {_labels.some(torn, 3)}. All were written, "
-            "so delete the wrong ones and write again."
-        )
-
-
-def _mask_doubts(photos: list[_Photo]) -> Iterator[str]:
-    if names := sorted(photo.name for photo in photos if photo.is_mask):
-        yield (
-            f"{len(names):,} image(s) look like masks or drawings: {_labels.some(names, 3)}. They "
-            "were neither blended nor turned into JPEGs, and each is a record of its own, not "
-            "paired with a photo. Set masks=True if all are masks, or masks=False if none is."
-        )
-
-
-def _samples(photos: list[_Photo], classes: list[str], spool: IO[bytes]) -> list[_report.Sample]:
-    """Six of the shuffled photos, with as many different labels as there are."""
-    by_labels = defaultdict(list)
-    for photo in photos:
-        by_labels[tuple(photo.labels)].append(photo)
-    in_turns = [own[turn] for turn in range(6) for own in by_labels.values() if turn < len(own)]
-    return [
-        _report.sample(
-            _printable(photo.name),
-            [_printable(classes[number]) for number in photo.labels],
-            _stored(photo, spool),
-        )
-        for photo in sorted(in_turns[:6], key=lambda photo: photo.labels)
-    ]
-
-
-def _ahead(
-    pool: ThreadPoolExecutor, work: Callable[[str], Any], names: list[str], depth: int
-) -> Iterator[Future[Any]]:
-    """Futures in order, with only a few under way, so that memory stays flat."""
-    waiting: deque[Future[Any]] = deque()
-    for name in names:
-        waiting.append(pool.submit(work, name))
-        if len(waiting) > depth:
-            yield waiting.popleft()
-    yield from waiting
-
-
-def _printable(name: str) -> str:
-    """A file's name as valid Unicode, even if the file system holds it in another encoding."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def _features(found: _labels.Labels) -> dict[str, Any]:
-    features: dict[str, Any] = {
-        n: {"dtype": "string", "shape": []} for n in ("image", "image_name")
-    }
-    features |= {name: {"dtype": "int64", "shape": []} for name in ("height", "width", "fold")}
-    if found.classes:
-        features["label"] = {"dtype": "int64", "shape": [len(found.classes)] * found.multi}
-    return features
-
-
-def _example(photo: _Photo, fold: int, spool: IO[bytes], found: _labels.Labels) -> bytes:
-    record = protos.Record()
-    features = record.features.feature
-    features["image"].bytes.value.append(_stored(photo, spool))
-    features["image_name"].bytes.value.append(_printable(photo.name).encode())
-    for name, value in (("height", photo.height), ("width", photo.width), ("fold", fold)):
-        features[name].int64.value.append(value)
-    if found.multi:
-        features["label"].int64.value.extend(
-            int(c in photo.labels) for c in range(len(found.classes))
-        )
-    elif found.classes:
-        features["label"].int64.value.extend(photo.labels)
-    return record.SerializeToString(deterministic=True)
-
-
-def _balance(members: list[list[_Photo]], classes: list[str]) -> pd.DataFrame:
-    counts = np.zeros((len(classes) + 1, len(members)), np.int64)
-    for fold, photos in enumerate(members):
-        for photo in photos:
-            counts[[*photo.labels, -1], fold] += 1
-    rows = pd.Index([*map(_printable, classes), "(all photos)"], name="class")
-    return pd.DataFrame(counts, rows, pd.RangeIndex(len(members), name="fold"))
