@@ -3,9 +3,7 @@
 import argparse
 import dataclasses
 import json
-import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from tfrecord_course.cli import _terminal
@@ -15,11 +13,14 @@ def _inspect(arguments: argparse.Namespace) -> int:
     from tfrecord_course import records
 
     try:
-        with warnings.catch_warnings(action="ignore"):  # the description's notes repeat them
-            found = records.describe(arguments.sources, max_record_bytes=arguments.max_record_bytes)
+        found = records.describe(
+            arguments.sources,
+            partial=arguments.partial,
+            max_record_bytes=arguments.max_record_bytes,
+        )
+    except records.NothingFound:
+        raise
     except records.RecordError as error:
-        if not _is_damage(error.path):
-            raise
         if arguments.json:
             place = {"path": str(error.path), "record": error.record, "offset": error.offset}
             print(json.dumps({"damage": {"message": str(error), **place}}, indent=2))
@@ -30,18 +31,6 @@ def _inspect(arguments: argparse.Namespace) -> int:
     else:
         _terminal.say(_lines(found))
     return 0
-
-
-def _is_damage(path: Path | None) -> bool:
-    """Whether an error is about a file that is there, or should be, and not a mistyped source."""
-    from tfrecord_course.records import manifest
-
-    if path is None:
-        return False
-    if path.is_file():
-        return True
-    listed = manifest.find(path.parent) or {"shards": []}
-    return any(shard["name"] == path.name for shard in listed["shards"])
 
 
 def _facts(found: Any) -> dict[str, Any]:
@@ -94,12 +83,15 @@ def add(commands: argparse._SubParsersAction) -> None:
     inspect = commands.add_parser(
         "inspect",
         help="verify record files, and say what they hold",
-        epilog="The exit status is 1 if a file is damaged, and 2 if SOURCE names no records.",
+        epilog="The exit status is 1 for a damaged or lost file, and 2 if SOURCE names none.",
     )
     inspect.add_argument(
         "sources", metavar="SOURCE", nargs="+", help="a file, a folder, or a glob in quotes"
     )
     inspect.add_argument("--json", action="store_true", help="print one JSON object")
+    inspect.add_argument(
+        "--partial", action="store_true", help="read the shards that are there, if some are not"
+    )
     inspect.add_argument(
         "--max-record-bytes",
         metavar="N",

@@ -5,7 +5,7 @@ and `photos` are built on, and may change in any release.
 """
 
 from tfrecord_course.records._decoding import decode
-from tfrecord_course.records._frames import RecordError
+from tfrecord_course.records._frames import NothingFound, RecordError
 from tfrecord_course.records._indexing import index
 from tfrecord_course.records._load import load
 from tfrecord_course.records._parts import write_parts
@@ -14,6 +14,7 @@ from tfrecord_course.records.scanning import read, verify
 from tfrecord_course.records.writing import write_shards
 
 __all__ = [
+    "NothingFound",
     "RecordError",
     "decode",
     "describe",

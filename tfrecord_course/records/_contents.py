@@ -1,6 +1,8 @@
 """What the values of a bytes feature look like, and small pictures of those that are images."""
 
 import io
+import math
+from itertools import combinations
 
 import numpy as np
 from PIL import Image
@@ -9,7 +11,6 @@ THUMBNAIL = (160, 160)
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 _IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP")
-_MASK_VALUES = 32
 
 
 def content_of(values: list[bytes]) -> str:
@@ -43,24 +44,34 @@ def open_image(data: bytes) -> Image.Image | None:
         return None
 
 
-def thumbnail(picture: Image.Image) -> Image.Image:
-    """A small RGB copy, in which a mask's values can be told apart."""
-    if picture.format != "JPEG" and (mask := _spread_mask(picture)):
-        return mask.convert("RGB")
-    if picture.mode.startswith("I"):  # 16 bits, which would be clipped
-        picture = picture.convert("I").point(lambda value: value / 257)
-    picture.thumbnail(THUMBNAIL)
-    return picture.convert("RGB")
+def thumbnail(picture: Image.Image) -> tuple[Image.Image, tuple[int, int] | None]:
+    """A small RGB copy and, if they were stretched to black and white, its least and greatest grey.
+
+    That is done to every lossless picture of one channel, as `imshow` does it. Otherwise a 12-bit
+    scan, or the classes 0, 1 and 2, would look black.
+    """
+    if picture.format == "JPEG" or not picture.mode.startswith(("L", "I")) or picture.mode == "LA":
+        picture.thumbnail(THUMBNAIL)
+        return picture.convert("RGB"), None
+    small = picture.convert("I")
+    values = np.asarray(small)
+    least, most = int(values.min()), int(values.max())
+    small.thumbnail(THUMBNAIL, Image.Resampling.NEAREST, reducing_gap=None)  # invents no value
+    greys = (np.asarray(small) - least) * 255 // max(most - least, 1)
+    return Image.fromarray(greys.astype(np.uint8)).convert("RGB"), (least, most)
 
 
-def _spread_mask(picture: Image.Image) -> Image.Image | None:
-    """A grey image's few values, spread from black to white. Classes 0, 1 and 2 all look black."""
-    deep = picture.mode.startswith("I")
-    small = picture.convert("I" if deep else "RGBA")
-    small.thumbnail(THUMBNAIL, Image.Resampling.NEAREST, reducing_gap=None)  # blends no classes
-    pixels = np.atleast_3d(np.asarray(small))[..., :3]
-    values = np.unique(pixels)
-    if (pixels != pixels[..., :1]).any() or not 1 < len(values) <= (256 if deep else _MASK_VALUES):
-        return None
-    greys = np.searchsorted(values, pixels[..., 0]) * 255 // (len(values) - 1)
-    return Image.fromarray(greys.astype(np.uint8))
+def sizes_that_fit(lengths: list[int], sizes: dict[str, list[int]]) -> tuple[list[str], int] | None:
+    """Names whose numbers multiply to every record's length, and the bytes left for each value."""
+    names = [
+        name
+        for name, numbers in sizes.items()
+        if all(length % number == 0 for length, number in zip(lengths, numbers, strict=True))
+    ][:12]
+    for count in (4, 3, 2, 1):
+        for chosen in combinations(names, count):
+            products = map(math.prod, zip(*(sizes[name] for name in chosen), strict=True))
+            widths = {length / product for length, product in zip(lengths, products, strict=True)}
+            if widths in ({1}, {2}, {4}, {8}) and max(lengths) > 8:
+                return list(chosen), int(widths.pop())
+    return None

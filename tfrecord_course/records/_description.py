@@ -1,5 +1,6 @@
 """What `describe` found: the facts, their display, and a parser written from them."""
 
+import math
 import reprlib
 import statistics
 from collections.abc import Iterator
@@ -11,7 +12,14 @@ from PIL import Image
 
 from tfrecord_course.display import BLUE, ORANGE, Box
 from tfrecord_course.records import protos
-from tfrecord_course.records._contents import THUMBNAIL, UNREADABLE, as_text, open_image, thumbnail
+from tfrecord_course.records._contents import (
+    THUMBNAIL,
+    UNREADABLE,
+    as_text,
+    open_image,
+    sizes_that_fit,
+    thumbnail,
+)
 
 if TYPE_CHECKING:  # every worker of write_parts imports this file, and pandas would slow its start
     import pandas as pd
@@ -33,6 +41,7 @@ class Feature:
     min_value: float | None  # for numbers: the least and greatest that are finite
     max_value: float | None
     not_finite: int  # values that are NaN or infinite
+    grouped: bool  # whether each value's records all come together, and not by chance
 
     @property
     def dtype(self) -> str | None:
@@ -72,12 +81,42 @@ class Description:
     def notes(self) -> list[str]:
         """A sentence on each thing that deserves a look."""
         notes = self._doubts()
-        if raw := [repr(name) for name, f in self._named() if f.content == "raw bytes"]:
+        if grouped := [repr(name) for name, f in self.features.items() if f.grouped]:
             notes.append(
-                f"The dtype and shape inside the raw bytes of {', '.join(raw)} cannot be known "
+                f"The records are sorted or grouped by {', '.join(grouped)}: all with one value "
+                "come together. A small shuffle buffer will not mix them, so shuffle the whole "
+                "set before training."
+            )
+        unknown = []
+        for name in (name for name, f in self._named() if f.content == "raw bytes"):
+            if fit := self._sizes_of(name):
+                sizes, width = fit
+                values = f"values of {width} bytes" if width > 1 else "one-byte values, like uint8"
+                notes.append(
+                    f"In the first records, {' × '.join(sizes)} fits the length of {name!r}, for "
+                    f"{values}. The file does not give their dtype, or the order of the axes."
+                )
+            else:
+                unknown.append(repr(name))
+        if unknown:
+            notes.append(
+                f"The dtype and shape inside the raw bytes of {', '.join(unknown)} cannot be known "
                 "from the file. Ask whoever wrote it."
             )
         return notes
+
+    def _sizes_of(self, name: str) -> tuple[list[str], int] | None:
+        """The features that multiply to the length of some raw bytes, and the bytes to a value."""
+        if name not in self.features or set(self.features[name].dtypes) != {"bytes"}:
+            return None
+        rows = [row for row in self._rows() if row.get(name) and row[name][0]]
+        sizes = {
+            repr(key): [math.prod(row[key]) for row in rows]
+            for key, f in self.features.items()
+            if set(f.dtypes) == {"int64"} and 1 <= f.min_len <= f.max_len <= 5
+            if (f.min_value or 0) >= 1
+        }
+        return sizes_that_fit([len(row[name][0]) for row in rows], sizes) if rows else None
 
     @property
     def parser_source(self) -> str:
@@ -133,7 +172,9 @@ class Description:
                     values = values[0]
                 if isinstance(values, bytes) and (picture := open_image(values)):
                     try:
-                        found[f"{number}: {name}"] = thumbnail(picture)
+                        small, greys = thumbnail(picture)
+                        span = f" ({greys[0]} to {greys[1]})" if greys else ""
+                        found[f"{number}: {name}{span}"] = small
                     except UNREADABLE:
                         found[f"{number}: {name} (damaged)"] = Image.new("RGB", THUMBNAIL, "grey")
         return found

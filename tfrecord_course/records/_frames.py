@@ -41,6 +41,10 @@ class RecordError(ValueError):
         self.path, self.record, self.offset = path, record, offset
 
 
+class NothingFound(RecordError):
+    """A source that names no record files: a slip of the caller's, and not damage."""
+
+
 class _Damage(Exception):
     """A cause, raised where the record number is not known."""
 

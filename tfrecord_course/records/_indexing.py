@@ -11,7 +11,7 @@ from tfrecord_course.records import _frames
 from tfrecord_course.records._frames import MAX_RECORD_BYTES, RecordError
 from tfrecord_course.records.paths import Source
 from tfrecord_course.records.progress import Progress
-from tfrecord_course.records.scanning import check_present, scan
+from tfrecord_course.records.scanning import scan
 from tfrecord_course.records.sources import Shard, find_shards
 
 
@@ -60,10 +60,11 @@ class Index:
         return f"<index of {len(self):,} record(s) in {len(self._files):,} file(s)>"
 
 
-def index(source: Source, *, max_record_bytes: int = MAX_RECORD_BYTES) -> Index:
+def index(
+    source: Source, *, partial: bool = False, max_record_bytes: int = MAX_RECORD_BYTES
+) -> Index:
     """Index uncompressed shards: `len()` counts their records, and `[i]` reads and checks one."""
-    shards = find_shards(source)
-    check_present(shards)
+    shards = find_shards(source, partial=partial)
     for shard in shards:
         if compression := _frames.compression_of(shard.path):
             raise RecordError(
@@ -82,6 +83,7 @@ def _walk(shard: Shard, limit: int, progress: Progress) -> _File:
     lengths: dict[bytes, int] = {}  # headers repeat, so each is checked once
     size, position, shown = shard.path.stat().st_size, 0, 0
     with shard.path.open("rb") as file:
+        shard.check_unchanged()
         header = file.read(12)
         while header in lengths or _frames.is_header(header):
             length = lengths.get(header)

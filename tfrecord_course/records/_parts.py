@@ -4,8 +4,7 @@ A task writes into a folder of its own, and renames that to its part's name when
 rename succeeds once, so a part is whole and from one task, however often it was started.
 """
 
-import hashlib
-import io
+import functools
 import json
 import multiprocessing
 import os
@@ -17,13 +16,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, as_completed
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 import cloudpickle
 
-from tfrecord_course.records import manifest, staging
+from tfrecord_course.records import _provenance, files, manifest, staging
 from tfrecord_course.records.paths import PathLike
 from tfrecord_course.records.progress import Progress
 from tfrecord_course.records.writing import SHARD_BYTES, Output, runs, staged
@@ -31,6 +30,7 @@ from tfrecord_course.records.writing import SHARD_BYTES, Output, runs, staged
 Part = TypeVar("Part")
 
 _ENTRIES = "shards.json"
+_INPUTS = "inputs.json"
 _MOST_PROCESSES = 61  # that a ProcessPoolExecutor may have on Windows
 
 
@@ -45,6 +45,7 @@ class _Task:
     attempts: Path  # this call's own folder: once it is gone, its tasks stop
     compression: str
     shard_bytes: int
+    named: _provenance.Stamps = field(compare=False)  # the files that `make` and the part name
 
 
 def write_parts(
@@ -61,7 +62,8 @@ def write_parts(
     """Write the payloads of `make(part)` for each part, in order, with one task a part.
 
     Without an `executor`, the tasks run in `workers` new processes, by default one for each core.
-    `resume` keeps the parts that an earlier call finished before it failed.
+    `resume` keeps the parts that an earlier call finished before it failed, if `make`, the part
+    and the files that it read are all unchanged.
     """
     if isinstance(parts, str | bytes | os.PathLike | set | frozenset):
         raise TypeError(f"parts must be a list, or have an order as one does, not {_brief(parts)}.")
@@ -77,7 +79,8 @@ def write_parts(
         tasks = _plan(make, parts, output, store)
         if store.exists() and not resume:
             shutil.rmtree(store)
-        _run([task for task in tasks if not _is_finished(task)], executor, workers, store)
+        stamp = functools.cache(files.stamp)
+        _run([task for task in tasks if not _is_finished(task, stamp)], executor, workers, store)
         staging.check_replaceable(output.target)  # while a refusal still leaves the parts whole
         _gather(tasks, output)
         shutil.rmtree(store, ignore_errors=True)  # a task's second run may still be writing there
@@ -100,31 +103,22 @@ def _pickled(value: Any, name: str) -> bytes:
         ) from error
 
 
-class _ClassesByName(cloudpickle.Pickler):
-    """cloudpickle gives a notebook's class a random id, which a new kernel would not repeat."""
-
-    def persistent_id(self, value: Any) -> str | None:
-        return f"{value.__module__}.{value.__qualname__}" if isinstance(value, type) else None
-
-
-def _fingerprint(value: Any) -> str:
-    _ClassesByName(pickled := io.BytesIO()).dump(value)
-    return hashlib.sha256(pickled.getvalue()).hexdigest()[:32]
-
-
 def _plan(make: Any, parts: list[Any], output: Output, store: Path) -> list[_Task]:
     maker, attempts = _pickled(make, "make"), store / f"attempts-{uuid.uuid4().hex}"
     options = output.compression, output.shard_bytes
+    code, names = _provenance.fingerprint(make)
+    shared = _provenance.named_files(names)
     seen: Counter[str] = Counter()
     tasks = []
     for number, part in enumerate(parts):
         label = f"part {number} ({_brief(part)})"
         pickled = _pickled(part, label)
         # Named by value, so that a finished part is still found when the list has been edited.
-        token = _fingerprint((part, options))
+        token, names = _provenance.fingerprint((code, part, options))
+        named = _provenance.named_files(names) | _provenance.named_folders(names, output.target)
         seen[token] += 1
         home = store / f"{token}-{seen[token]}"
-        tasks.append(_Task(label, maker, pickled, home, attempts, *options))
+        tasks.append(_Task(label, maker, pickled, home, attempts, *options, shared | named))
     return tasks
 
 
@@ -134,9 +128,13 @@ def _entries(task: _Task) -> dict[Path, dict[str, Any]]:
     return {task.home / f"{number}.partial": entry for number, entry in enumerate(entries)}
 
 
-def _is_finished(task: _Task) -> bool:
+def _is_finished(task: _Task, stamp: Callable[[str], str | None]) -> bool:
+    """Whether a part is there, whole, and made from files that are still the same."""
     try:
-        return all(path.stat().st_size == entry["bytes"] for path, entry in _entries(task).items())
+        inputs = json.loads((task.home / _INPUTS).read_bytes())
+        return all(stamp(path) == then for path, then in inputs.items()) and all(
+            path.stat().st_size == entry["bytes"] for path, entry in _entries(task).items()
+        )
     except (FileNotFoundError, ValueError):
         return False
 
@@ -212,7 +210,8 @@ def _explain(failed: dict[_Task, BaseException], store: Path) -> str:
         )
     lines.append(
         f"{len(failed):,} part(s) are unfinished, so nothing was published, and any earlier output "
-        f"is intact. Call again with resume=True to keep the finished ones, which are in {store}."
+        f"is intact. Call again with resume=True to keep the finished ones, which are in {store}. "
+        "A part is made again if make or its input has changed."
     )
     return "\n".join(lines)
 
@@ -228,10 +227,12 @@ def _write_part(task: _Task) -> None:
     folder.mkdir()
     try:
         output = Output(task.home, folder, task.compression, task.shard_bytes)
-        output.write(_while_wanted(task))
+        with _provenance.watching(task.named) as inputs:
+            output.write(_while_wanted(task))
+        (folder / _INPUTS).write_text(json.dumps(inputs))
         (folder / _ENTRIES).write_text(json.dumps(output.shards))
         try:
-            folder.rename(task.home)
+            staging.rename(folder, task.home)
         except OSError:
             if not task.home.exists():  # if it does, another run of this task came first
                 raise
@@ -253,8 +254,8 @@ def _while_wanted(task: _Task) -> Iterator[list[bytes]]:
 
 def _gather(tasks: list[_Task], output: Output) -> None:
     """Move the parts' shards into the output as one series, leaving out the empty ones."""
-    files = [item for task in tasks for item in _entries(task).items()]
-    for path, entry in [item for item in files if item[1]["records"]] or files[:1]:
-        path.rename(output.folder / f"{len(output.shards)}.partial")
+    made = [item for task in tasks for item in _entries(task).items()]
+    for path, entry in [item for item in made if item[1]["records"]] or made[:1]:
+        staging.rename(path, output.folder / f"{len(output.shards)}.partial")
         output.shards.append(entry)
     output.name_series(0, "part")

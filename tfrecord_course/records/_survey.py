@@ -1,9 +1,8 @@
 """Work out what record files hold, by reading all of them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from tfrecord_course.records import _frames, manifest, protos
 from tfrecord_course.records._contents import content_of
 from tfrecord_course.records._description import Description, Feature
+from tfrecord_course.records._order import Runs
 from tfrecord_course.records.paths import Source
 from tfrecord_course.records.scanning import scan
 from tfrecord_course.records.sources import Shard, search
@@ -35,11 +35,13 @@ class _Tally:
     ends: list[float] = field(default_factory=list)  # the least and greatest number so far
     dtypes: Counter[str] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)
+    runs: Runs = field(default_factory=Runs)
 
     def add(self, values: list[bytes], stepped: bool) -> None:
         joined = b"".join(values)
         self.seen += len(values)
         self.size += len(joined)
+        self.runs.add(values)
         if stepped:
             values = list(protos.BytesList.FromString(joined).value)
             joined = b"".join(values)
@@ -87,12 +89,15 @@ class _Tally:
             min_value=min(self.ends, default=None),
             max_value=max(self.ends, default=None),
             not_finite=self.not_finite,
+            grouped=self.runs.are_no_accident(),
         )
 
 
-def describe(source: Source, *, max_record_bytes: int = _frames.MAX_RECORD_BYTES) -> Description:
+def describe(
+    source: Source, *, partial: bool = False, max_record_bytes: int = _frames.MAX_RECORD_BYTES
+) -> Description:
     """Verify every record of a file, folder, glob or list of those, and say what they hold."""
-    shards, doubts = search(source)
+    shards, doubts = search(source, partial=partial)
     groups: dict[str, dict[bytes, _Tally]] = {
         "features": defaultdict(_Tally),
         "feature_lists": defaultdict(_Tally),
@@ -133,6 +138,8 @@ def describe(source: Source, *, max_record_bytes: int = _frames.MAX_RECORD_BYTES
         }
         for group, tallies in groups.items()
     )
+    if "fold" in features and all("fold" in (shard.listed or {}) for shard in shards):
+        features["fold"] = replace(features["fold"], grouped=False)  # each has its own shards
     files = {shard.path: _frames.compression_of(shard.path) for shard in shards}
     return Description(
         files=files,
@@ -210,11 +217,3 @@ def _notes(files: dict[Any, str], records: int, others: int, extended: int) -> I
         yield f"{extended:,} record(s) have extra fields beside the features. Parsers ignore them."
     if len(set(files.values())) > 1:
         yield "The files differ in compression. `files` gives it for each."
-    series = Counter(
-        (path.parent, match[1], int(match[2]))
-        for path in files
-        if (match := re.match(r"(.*)-\d+-of-(\d+)", path.name))
-    )
-    for (_, stem, expected), found in series.items():
-        if found < expected:
-            yield f"The names of {stem} promise {expected} shards, and {found} of them were read."

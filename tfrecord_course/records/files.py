@@ -11,6 +11,7 @@
 - A folder's files come in the order of their names, and before its subfolders.
 """
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -94,6 +95,18 @@ def is_pattern(path: Path) -> bool:
     """Whether the part of a path that does not exist has a wildcard."""
     absent = (place.name for place in (path, *path.parents) if not os.path.lexists(place))
     return any(re.search(r"[*?[]", name) for name in absent)
+
+
+def stamp(path: PathLike) -> str | None:
+    """Text that changes when a file is written, or when a folder's visible names change."""
+    try:
+        if os.path.isdir(path):
+            names = sorted(name for name in os.listdir(path) if not _is_clutter(name))
+            return hashlib.sha256(ascii(names).encode()).hexdigest()
+        facts = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
 
 def _why_nothing(item: Path) -> str:

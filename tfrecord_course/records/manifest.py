@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tfrecord_course.records._frames import RecordError
+from tfrecord_course.records._frames import NothingFound, RecordError
 
 NAME = "manifest.json"
 FORMAT = "tfrecord-course"
@@ -82,9 +82,10 @@ def missing(path: Path) -> RecordError:
         cause += " A write to it has not finished."
     elif not path.is_absolute():
         cause += f" Relative paths start from {Path.cwd()}."
-    return RecordError(cause, path)
+    return NothingFound(cause, path)
 
 
-def lost(path: Path) -> RecordError:
+def lost(path: Path, advice: str = "") -> RecordError:
     """The error for a listed shard that does not exist."""
-    return RecordError("the manifest lists this shard, but it is missing. Copy it again.", path)
+    cause = f"the manifest lists this shard, but it is missing. Copy it again. {advice}"
+    return RecordError(cause.rstrip(), path)

@@ -4,43 +4,44 @@ import hashlib
 from collections.abc import Iterator
 from itertools import chain
 
-from tfrecord_course.records import _frames, manifest
+from tfrecord_course.records import _frames
 from tfrecord_course.records._frames import MAX_RECORD_BYTES, RecordError
 from tfrecord_course.records.paths import Source
 from tfrecord_course.records.progress import Progress
 from tfrecord_course.records.sources import Shard, find_shards
 
 
-def verify(source: Source, *, max_record_bytes: int = MAX_RECORD_BYTES) -> int:
-    """Count the records in a file, folder, glob or list of those. Raise RecordError at a fault."""
-    return sum(map(len, scan(find_shards(source), max_record_bytes)))
+def verify(
+    source: Source, *, partial: bool = False, max_record_bytes: int = MAX_RECORD_BYTES
+) -> int:
+    """Count the records in a file, folder, glob or list of those. Raise RecordError at a fault.
+
+    A lost shard is a fault, unless `partial` says that only some were meant to be there.
+    """
+    return sum(map(len, scan(find_shards(source, partial=partial), max_record_bytes)))
 
 
-def read(source: Source, *, max_record_bytes: int = MAX_RECORD_BYTES) -> Iterator[bytes]:
+def read(
+    source: Source, *, partial: bool = False, max_record_bytes: int = MAX_RECORD_BYTES
+) -> Iterator[bytes]:
     """An iterator of the payloads, in order. It raises RecordError when it reaches a fault."""
+    shards = find_shards(source, partial=partial)
     # The caller sets the pace, and may have a bar of its own.
-    return chain.from_iterable(scan(find_shards(source), max_record_bytes, quiet=True))
-
-
-def check_present(shards: list[Shard]) -> None:
-    """Refuse shards that are lost or unfinished, before any is read."""
-    for shard in shards:
-        if shard.path.suffix == ".partial":
-            raise RecordError("this shard belongs to a write that never finished.", shard.path)
-        if shard.listed and not shard.path.exists():
-            raise manifest.lost(shard.path)
+    return chain.from_iterable(scan(shards, max_record_bytes, quiet=True))
 
 
 def scan(
     shards: list[Shard], limit: int = MAX_RECORD_BYTES, *, quiet: bool = False
 ) -> Iterator[list[bytes]]:
     """Yield every payload in runs, with every check that `verify` promises."""
-    check_present(shards)
     total = sum(shard.listed["records"] for shard in shards if shard.listed)
     with Progress("records", total or None, quiet=quiet) as progress:
         for shard in shards:
+            shard.check_unchanged()
             digest, count, size = hashlib.sha256(), 0, 0
             for payloads in _frames.read(shard.path, limit, digest if shard.listed else None):
+                if not count:  # the file is open now, so it cannot be swapped after this
+                    shard.check_unchanged()
                 count += len(payloads)
                 size += sum(map(len, payloads)) + _frames.OVERHEAD * len(payloads)
                 progress.update(len(payloads))

@@ -1,67 +1,72 @@
-"""Turn a file, a folder, a glob or a list of those into record files."""
+"""Pick the record files among a source's files, and see that none is missing."""
 
 import functools
 import os
 import re
-import warnings
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from tfrecord_course.records import _frames, manifest
-from tfrecord_course.records._frames import RecordError
-from tfrecord_course.records.paths import SYSTEM_FILES, PathLike, Source
+from tfrecord_course.records import _frames, files, manifest
+from tfrecord_course.records._frames import NothingFound, RecordError
+from tfrecord_course.records.paths import Source
 
 _RECORD_NAME = re.compile(
     r"(?i)(\.(tfr|tfrec|(tf)?records?)|-\d+-of-\d+|^part-[\w-]+)(\.(gz|z\w*))?$"
 )
-# Hadoop and Spark keep unfinished attempts in folders such as _temporary, and Beam in beam-temp-*.
-_WORK_FOLDERS = ("_", "beam-temp-")
-_UNFINISHED = "Spark and Beam keep unfinished work in folders with such names"
+_SERIES = re.compile(r"(?P<stem>.*)-(?P<number>\d+)-of-(?P<total>\d+)[^.]*(?P<suffix>.*)")
+_PARTIAL = "To read only the shards that are there, set partial=True (--partial in the shell)."
 
 
 @dataclass(frozen=True)
 class Shard:
-    """A record file, and what a manifest says of it."""
+    """A record file, what a manifest says of it, and its `files.stamp` when it was found."""
 
     path: Path
     listed: dict[str, Any] | None
+    stamp: str | None
+
+    def check_unchanged(self) -> None:
+        """Refuse a shard of a newer version of the folder than the one that was found."""
+        touched = self.listed and files.stamp(self.path) != self.stamp
+        if touched and _listed(self.path.parent).get(self.path.name) != self.listed:
+            cause = "the folder was written again after the reading began. Start again."
+            raise RecordError(cause, self.path)
 
 
-def find_shards(source: Source) -> list[Shard]:
-    """The record files that a source means, each once. Warn of doubtful files that are left out."""
-    shards, _ = search(source)
+def find_shards(source: Source, *, partial: bool = False) -> list[Shard]:
+    """The record files that a source means, each once."""
+    shards, _ = search(source, partial=partial)
     return shards
 
 
-def search(source: Source) -> tuple[list[Shard], list[str]]:
-    """What `find_shards` returns, and the warnings that it gives."""
-    items = [source] if isinstance(source, str | os.PathLike) else list(source)
-    paths: dict[str, Path] = {}
-    passed: dict[Path, str] = {}
-    for item in items:
-        for path in _expand(item, passed):
-            paths.setdefault(os.path.realpath(path), path)
-    if not paths:
-        raise RecordError("The list of files is empty. If a glob made it, check the pattern.")
-    doubts = _doubts({p: why for p, why in passed.items() if os.path.realpath(p) not in paths})
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=4)
+def search(source: Source, *, partial: bool = False) -> tuple[list[Shard], list[str]]:
+    """What `find_shards` returns, and notes on what it left out. `partial` allows lost shards."""
+    try:
+        items = files.items(source)
+    except ValueError as error:
+        raise NothingFound(str(error)) from None
     listed = functools.cache(_listed)
-    return [Shard(path, listed(path.parent).get(path.name)) for path in paths.values()], doubts
-
-
-def _doubts(passed: dict[Path, str]) -> list[str]:
-    """A sentence for each reason for which files were passed over."""
-    doubts = []
-    for reason in dict.fromkeys(passed.values()):
-        names = [str(path) for path in passed if passed[path] == reason]
-        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        doubts.append(
-            f"Passed over {', '.join(names[:5])}{more}: {reason}. "
-            "Give such a path as the source to have it read."
-        )
-    return doubts
+    paths: dict[str, Path] = {}
+    notes = []
+    for item in items:
+        found = files.walk(item)
+        notes += found.notes
+        _refuse_unfinished([item])
+        for path in [item] if os.path.isfile(item) else _shards_in(item, found):
+            if os.path.exists(path) or path.name not in listed(path.parent):
+                paths.setdefault(os.path.realpath(path), path)
+            elif not partial:
+                raise manifest.lost(path, _PARTIAL)
+    if not paths:
+        raise NothingFound("none of the shards that the manifest lists is there.", items[0])
+    one_file = len(items) == 1 and os.path.isfile(items[0])
+    notes += _check_series(list(paths.values()), partial=partial or one_file)
+    shards = [Shard(p, listed(p.parent).get(p.name), files.stamp(p)) for p in paths.values()]
+    return shards, notes
 
 
 def _listed(folder: Path) -> dict[str, Any]:
@@ -69,97 +74,111 @@ def _listed(folder: Path) -> dict[str, Any]:
     return {shard["name"]: shard for shard in found["shards"]} if found else {}
 
 
-def _expand(item: PathLike, passed: dict[Path, str]) -> list[Path]:
-    """The record files of one path or pattern. Doubtful ones go into `passed`, with a reason."""
-    text = os.fspath(item)
-    if not text or "://" in text:
-        raise RecordError(f"{text!r} is not a local path. Name a file, a folder or a glob.")
-    path = Path(text).expanduser()
-    if os.path.isfile(path):
-        return [path]
-    if os.path.isdir(path):
-        found = _in_folder(path, passed, set())
-        if not found:
-            cause = " ".join(["this folder holds no record files.", *_doubts(passed)])
-            raise RecordError(cause, path)
-        return found
-    # The part that exists is taken literally, so that a folder may be called run[1].
-    base = next((parent for parent in path.parents if os.path.isdir(parent)), path)
-    pattern = path.relative_to(base)
-    if not re.search(r"[*?[]", str(pattern)) or os.path.isdir(manifest.workshop(path)):
-        raise manifest.lost(path) if path.name in _listed(base) else manifest.missing(path)
-    matches = {
-        match
-        for match in base.glob(str(pattern))
-        if not any(part.startswith(".") for part in match.relative_to(base).parts)
-    }
-    for folder in {match.parent for match in matches}:  # a glob cannot see a lost shard
-        matches |= {folder / name for name in _listed(folder) if Path(name).match(path.name)}
-    for match in sorted(matches):
-        steps = match.relative_to(base).parts
-        folders = steps if match.is_dir() else steps[:-1]
-        if any(s.startswith(_WORK_FOLDERS) and s not in pattern.parts for s in folders):
-            matches.remove(match)
-            passed[match] = _UNFINISHED
-    files = sorted(match for match in matches if not match.is_dir())
-    found = _record_files(files, passed)
-    for folder in sorted(matches.difference(files)):
-        found += _in_folder(folder, passed, set())
-    if not found and not files:
-        raise RecordError(" ".join(["no file matches this pattern.", *_doubts(passed)]), path)
-    return found or files  # if none holds records, reading the first will say what it is
+def _refuse_unfinished(paths: list[Path]) -> None:
+    for path in paths:
+        if path.suffix == ".partial" and path.is_file():
+            raise RecordError("this shard belongs to a write that never finished.", path)
 
 
-def _in_folder(folder: Path, passed: dict[Path, str], visited: set[Path]) -> list[Path]:
-    real = folder.resolve()
-    if any(seen.is_relative_to(real) for seen in visited):  # a link that leads back, or up
-        return []
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    found = _record_files([path for path in entries if not path.is_dir()], passed)
-    if listed := _listed(folder):
-        for path in found:
-            if path.name not in listed and path.suffix != ".partial":
-                raise RecordError("the manifest does not list this file. Move it away.", path)
-        found = [folder / name for name in listed]
-    for subfolder in filter(Path.is_dir, entries):
-        below = _in_folder(subfolder, passed, visited | {real})
-        if below and listed:
-            passed[subfolder] = "the manifest beside it does not list the records in it"
-        elif below and subfolder.name.startswith(_WORK_FOLDERS):
-            passed[subfolder] = _UNFINISHED
-        else:
-            found += below
-    return found
+def _shards_in(item: Path, found: files.Found) -> list[Path]:
+    """The shards of a folder or a glob, with those that only a manifest still knows."""
+    folders = defaultdict(list)
+    for path in found.files:
+        folders[path.parent].append(path)
+    whole = {path.parent for path in found.files if path.name == manifest.NAME}
+    closed = {folder for folder in whole if _listed(folder)}
+    shards = []
+    for folder, paths in folders.items():
+        own, listed = _record_files(paths), _listed(folder)
+        _refuse_unfinished(own)
+        above = closed.intersection(folder.parents)
+        strays = own if above else [p for p in own if folder in closed and p.name not in listed]
+        if strays:
+            raise RecordError(
+                f"the manifest in {min(above, default=folder)} does not list this file. Move it "
+                "away, or name the shards that you want with a glob.",
+                strays[0],
+            )
+        wanted = (name for name in listed if folder in closed or fnmatch(name, item.name))
+        shards += dict.fromkeys([*(folder / name for name in wanted), *own])
+    if shards:
+        return shards
+    if item.is_dir():
+        raise NothingFound(" ".join(["this folder holds no record files.", *found.notes]), item)
+    if found.files:
+        return found.files  # reading the first will say what it is
+    if files.is_pattern(item) and not os.path.isdir(manifest.workshop(item)):
+        raise NothingFound(" ".join(["no file matches this pattern.", *found.notes]), item)
+    if item.name in _listed(item.parent):
+        return [item]
+    raise manifest.missing(item)
 
 
-def _record_files(files: list[Path], passed: dict[Path, str]) -> list[Path]:
+def _record_files(paths: list[Path]) -> list[Path]:
     """Leave out notes and indexes, but keep a damaged file whose name marks it as a shard."""
 
     def family(path: Path) -> str:
         return re.sub(r"\d+", "", path.name)
 
-    sound = [path for path in files if _frames.is_header(_opening(path) or b"")]
+    sound = [path for path in paths if _frames.is_header(_opening(path) or b"")]
     families, suffixes = set(map(family, sound)), {path.suffix for path in sound}
     found = []
-    for path in files:
-        if family(path) in families or _RECORD_NAME.search(path.name):
+    for path in paths:
+        if not os.path.isfile(path):
+            cause = "this is a broken link, or not an ordinary file, and shards may be missing."
+        elif family(path) in families or _RECORD_NAME.search(path.name):
             found.append(path)
+            continue
         elif _may_be_a_shard(path, suffixes):
-            passed[path] = "what does not start with a record may still be a damaged shard"
+            cause = "this file does not start with a record, but may be a damaged shard."
+        else:
+            continue
+        raise RecordError(f"{cause} If not, name the shards with a glob that leaves it out.", path)
     return found
 
 
 def _opening(path: Path) -> bytes | None:
-    return _frames.opening(path) if path.is_file() else None  # opening a pipe would wait for ever
+    return _frames.opening(path) if os.path.isfile(path) else None  # a pipe would wait for ever
 
 
 def _may_be_a_shard(path: Path, suffixes_of_shards: set[str]) -> bool:
     """Whether nothing shows that a file was meant to be something else."""
-    if path.name in SYSTEM_FILES | {manifest.NAME, "_SUCCESS"}:
-        return False
     data = _opening(path)
     if data is None or (path.suffix and path.suffix in suffixes_of_shards):
         return True
     if _frames.is_placeholder(data):
         return path.suffix not in (".html", ".htm")
     return not _frames.is_another_format(data)
+
+
+def _check_series(paths: list[Path], partial: bool) -> Iterator[str]:
+    """Refuse a series of which the folder lacks a shard, and remark on one that is read in part."""
+    on_disk = functools.cache(lambda folder: _series(list(folder.iterdir())))
+    for key, numbers in _series(paths).items():
+        folder, stem, total, _ = key
+        if len(numbers) >= int(total):
+            continue
+        there = on_disk(folder)[key]
+        if len(there) < int(total) and not partial:
+            first = int(int(total) in there)  # some writers count from 1
+            lost = next(n for n in range(first, first + int(total)) if n not in there)
+            raise RecordError(
+                f"the series {stem} is incomplete. Its names promise {int(total):,} shards, and "
+                f"{len(there):,} are there: the first one missing is {lost:0{len(total)}}. "
+                f"Copy them again. {_PARTIAL}",
+                folder,
+            )
+        yield (
+            f"The names of {stem} promise {int(total):,} shards, and {len(numbers):,} of them "
+            "were read."
+        )
+
+
+def _series(paths: list[Path]) -> dict[tuple[Path, str, str, str], set[int]]:
+    """The numbers in names such as train-00001-of-00004, by folder, stem, total and suffix."""
+    series = defaultdict(set)
+    for path in paths:
+        if match := _SERIES.fullmatch(path.name):
+            key = (path.parent, match["stem"], match["total"], match["suffix"])
+            series[key].add(int(match["number"]))
+    return series

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,8 @@ from filelock import FileLock, Timeout
 
 from tfrecord_course.records import manifest
 from tfrecord_course.records.paths import SYSTEM_FILES, PathLike
+
+_WAITS = (0.1, 0.2, 0.5, 1, 2, 4)  # seconds
 
 
 @contextmanager
@@ -28,35 +31,59 @@ def replacing(out_dir: PathLike) -> Iterator[tuple[Path, Path]]:
         lock.acquire(timeout=0)
     except Timeout:
         raise FileExistsError(f"Another write to {target} is under way. Let it finish.") from None
+    folder, keep = workshop / "new", False
     try:
-        _tidy(workshop, target)  # after a write that was killed
-        folder = workshop / "new"
+        _put_back(workshop, target)  # after a write that was killed
+        if workshop.exists():
+            shutil.rmtree(workshop)
         folder.mkdir(parents=True)
         yield target, folder
         check_replaceable(target)
-        if target.exists():
-            _copy_hidden(target, folder)
-            shutil.copymode(target, folder)
-            target.rename(workshop / "old")
-        folder.rename(target)
+        try:
+            _swap(target, folder, workshop / "old")
+        except PermissionError as error:
+            keep = True
+            error.add_note(
+                f"Another program may have a file open. The new output is whole, in {folder}. "
+                "Move it to its place, since the next write would delete it."
+            )
+            raise
     except OSError as error:
         error.add_note(f"Nothing was written to {target}, and any earlier output is intact.")
         raise
     finally:
         try:
-            _tidy(workshop, target)
+            _put_back(workshop, target)
+            if not keep:  # what cannot be deleted now, the next write deletes
+                shutil.rmtree(workshop, ignore_errors=True)
         finally:
             lock.release()
 
 
-def _tidy(workshop: Path, target: Path) -> None:
-    """Put back earlier output that was moved aside but never replaced, and drop the rest."""
+def rename(old: Path, new: Path) -> None:
+    """Rename, with patience: Windows refuses while a virus scanner has a file open."""
+    for seconds in _WAITS:
+        with suppress(PermissionError):
+            old.rename(new)
+            return
+        time.sleep(seconds)
+    old.rename(new)
+
+
+def _swap(target: Path, folder: Path, aside: Path) -> None:
+    if target.exists():
+        _copy_hidden(target, folder)
+        shutil.copymode(target, folder)
+        rename(target, aside)
+    rename(folder, target)
+
+
+def _put_back(workshop: Path, target: Path) -> None:
+    """Put back earlier output that was moved aside but never replaced."""
     if (workshop / "old").exists() and (workshop / "new").exists():
         with suppress(OSError):
             target.rmdir()  # only an empty folder gives way
-        (workshop / "old").rename(target)
-    if workshop.exists():
-        shutil.rmtree(workshop)
+        rename(workshop / "old", target)
 
 
 def _is_carried_over(path: Path) -> bool:

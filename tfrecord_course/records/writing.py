@@ -147,7 +147,7 @@ class Output:
             _sync(file)
         # Shards get their names last, so that no glob finds one without its manifest.
         for index, shard in enumerate(self.shards):
-            (self.folder / f"{index}.partial").rename(self.folder / shard["name"])
+            staging.rename(self.folder / f"{index}.partial", self.folder / shard["name"])
 
 
 @contextmanager

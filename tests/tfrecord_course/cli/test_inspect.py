@@ -77,6 +77,15 @@ def test_damage_exits_with_1(inspect, shards, harm, cause):
         assert (status, json.loads(out)["damage"]["path"]) == (1, str(shards[1]))
 
 
+def test_an_incomplete_series_exits_with_1_unless_it_is_meant(inspect, shards):
+    shards[1].unlink()
+    shards[1].with_name("manifest.json").unlink()
+    for source in ([shards[0].parent], shards[::2]):
+        status, _, err = inspect(*source)
+        assert (status, "missing is 00001" in err, "--partial" in err) == (1, True, True)
+        assert inspect(*source, "--partial")[0] == 0
+
+
 def test_a_source_without_records_exits_with_2(inspect, shards, tmp_path):
     (tmp_path / "empty").mkdir()
     for source in (tmp_path / "empty", tmp_path / "out/typo", tmp_path / "*.gz", "gs://a/b"):
@@ -98,18 +107,17 @@ def test_files_without_features(inspect, tmp_path, payloads, said):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such file names")
 @pytest.mark.parametrize("flags", [[], ["--json"]])
-def test_no_control_character_reaches_the_terminal(inspect, tmp_path, flags, recwarn):
+def test_no_control_character_reaches_the_terminal(inspect, tmp_path, flags):
     payload = example(**{f"key{CONTROLS}": "\x9b\x7f\r\n\u202e".encode()})
     (shard,) = records.write_shards([payload], tmp_path / "out")
     (tmp_path / "in").mkdir()
     path = shard.rename(tmp_path / "in" / f"a{CONTROLS}-0-of-2".replace("\n", ""))
-    (tmp_path / "in" / f"odd{CONTROLS}").write_bytes(b"\0\1\2")
-    sound = inspect(path.parent, *flags)
+    (tmp_path / "in" / f"beam-temp-{CONTROLS}".replace("\n", "")).mkdir()
+    sound = inspect(path.parent, "--partial", *flags)
     path.write_bytes(path.read_bytes()[:-1])
     results = [sound, inspect(path, *flags), inspect(f"{path}.absent", *flags)]
     assert [status for status, _, _ in results] == [0, 1, 2]
     assert "Passed over" in sound[1]
-    assert not recwarn
     for _, out, err in results:
         assert "[2J" in out + err
         assert (out + err).replace("\n", "").isprintable()

@@ -171,7 +171,7 @@ def test_one_stray_payload_among_examples(tmp_path):
 
 def test_an_empty_file_and_a_lone_shard_are_remarked_on(tmp_path):
     (tmp_path / "train-00001-of-00004").touch()
-    text = repr(records.describe(tmp_path))
+    text = repr(records.describe(tmp_path / "train-00001-of-00004"))
     assert "no records" in text
     assert "promise 4 shards" in text
 
@@ -241,7 +241,7 @@ def test_a_manifest_tells_what_a_tables_wide_numbers_are(tmp_path):
         ["uint64", f"5 to {2**64 - 1}"],
     ]
     assert found.notes == []
-    tables.write_table(pd.DataFrame({"kg": [b"12345678"]}), tmp_path / "b")
+    tables.write_table(pd.DataFrame({"kg": [b"12345678"]}), tmp_path / "b", like=False)
     assert records.describe(tmp_path).features["kg"].min_value is None
 
 
@@ -261,22 +261,44 @@ def test_wav_is_told_from_webp_which_starts_alike(tmp_path):
 
 def thumbnail(folder, picture):
     found = describe(folder, [example(a=feature("bytes", [encoded(picture)]))])
-    return np.asarray(found.thumbnails()["0: a"])
+    ((caption, small),) = found.thumbnails().items()
+    return caption, np.asarray(small)
 
 
-@pytest.mark.parametrize(
-    ("mode", "classes"),
-    [("L", [0, 1, 2]), ("L", [0, 1, 255]), ("P", [0, 1, 2]), ("RGB", [3, 4, 5]), ("", [0, 1, 999])],
-)
-def test_a_masks_classes_are_told_apart_and_not_blended(tmp_path, mode, classes):
-    pixels = np.array([classes], np.uint8 if mode else np.uint16).repeat(301, 1).repeat(50, 0)
-    shown = thumbnail(tmp_path, Image.fromarray(pixels).convert(mode or "I;16"))
+@pytest.mark.parametrize(("dtype", "values"), [("uint8", [0, 1, 2]), ("uint16", [5, 2005, 4005])])
+def test_greys_are_stretched_and_not_blended_and_the_caption_says_so(tmp_path, dtype, values):
+    pixels = np.array([values], dtype).repeat(301, 1).repeat(50, 0)
+    caption, shown = thumbnail(tmp_path, Image.fromarray(pixels))
+    assert caption == f"0: a ({values[0]} to {values[2]})"
     assert np.unique(shown).tolist() == shown[0, [0, 80, 159], 0].tolist() == [0, 127, 255]
 
 
-def test_other_pictures_keep_their_values(tmp_path):
-    dim = np.arange(64, dtype=np.uint8).reshape(8, 8)
-    flag = np.array([[[128, 0, 0], [0, 128, 0]]], np.uint8)
-    for pixels in (dim, flag, np.full((4, 4), 90, np.uint8)):
-        picture = Image.fromarray(pixels)
-        np.testing.assert_equal(thumbnail(tmp_path, picture), np.asarray(picture.convert("RGB")))
+def test_colours_are_shown_as_they_are(tmp_path):
+    flag = np.array([[[128, 0, 0], [1, 1, 1]]], np.uint8)
+    np.testing.assert_equal(thumbnail(tmp_path, Image.fromarray(flag)), ("0: a", flag))
+
+
+@pytest.mark.parametrize(("dtype", "said"), [("uint8", "one-byte"), ("float32", "of 4 bytes")])
+def test_sizes_that_multiply_to_the_length_of_raw_bytes_are_named(tmp_path, dtype, said):
+    def record(h, w, label):
+        numbers = {"h": h, "w": w, "d": 3, "label": label}
+        return example(
+            **{name: feature("int64", [number]) for name, number in numbers.items()},
+            pixels=feature("bytes", [np.ones((h, w, 3), dtype).tobytes()]),
+            other=feature("bytes", [bytes(11)]),
+        )
+
+    fits, unknown = describe(tmp_path, [record(4, 5, 1), record(6, 7, 2)]).notes
+    assert "'d' × 'h' × 'w' fits the length of 'pixels'" in fits
+    assert said in fits
+    assert "'other' cannot be known" in unknown
+
+
+def test_a_file_sorted_by_its_label_is_remarked_on(tmp_path):
+    def record(n):
+        numbers = {"label": n // 7000, "mixed": n % 3, "id": n, "same": 1, "rare": int(n == 0)}
+        return example(**{name: feature("int64", [number]) for name, number in numbers.items()})
+
+    found = describe(tmp_path, map(record, range(21_000)))
+    assert [name for name, facts in found.features.items() if facts.grouped] == ["label"]
+    assert "sorted or grouped by 'label':" in found.notes[0]

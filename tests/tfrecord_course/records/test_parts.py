@@ -10,12 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import psutil
+import pyarrow as pa
 import pytest
 import tensorflow as tf
 from distributed import Client, LocalCluster
 from nbclient import NotebookClient
 
 from tfrecord_course import records
+from tfrecord_course.records import _provenance
 
 PARTS = [300, 0, 5, 5, 120]
 
@@ -66,7 +68,7 @@ def listening():
 def cluster():
     before = listening()
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, security=True, **options) as cluster, Client(cluster) as client:
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
         yield client.get_executor(pure=False)
 
@@ -150,6 +152,27 @@ def failing():
     return maker(midway=midway)
 
 
+def flaky(folder):
+    """Leaves a mark for each part that it makes, and fails on two until `mended` exists."""
+
+    def before(part):
+        (folder / f"{part}.made").touch()
+        if part in (300, 120) and not (folder / "mended").exists():
+            raise ConnectionError
+
+    return maker(before)
+
+
+def mend(folder):
+    (folder / "mended").touch()
+    for path in folder.glob("*.made"):
+        path.unlink()
+
+
+def made(folder):
+    return {int(path.stem) for path in folder.glob("*.made")}
+
+
 @pytest.mark.parametrize("executor", [None, "threads", "cluster"])
 def test_failing_parts_are_named_and_change_nothing(out, executor, request):
     with pytest.raises(RuntimeError) as caught:
@@ -163,7 +186,7 @@ def test_failing_parts_are_named_and_change_nothing(out, executor, request):
 
 
 @pytest.mark.parametrize(
-    ("parts", "options", "made"),
+    ("parts", "options", "again"),
     [
         (PARTS, {"resume": True}, {300, 120}),
         ([5, 7, 0, 5], {"resume": True}, {7}),
@@ -172,41 +195,110 @@ def test_failing_parts_are_named_and_change_nothing(out, executor, request):
         (PARTS, {"resume": True, "compression": "ZLIB"}, set(PARTS)),
     ],
 )
-def test_finished_parts_are_kept_only_when_asked_and_fitting(out, threads, parts, options, made):
+def test_finished_parts_are_kept_only_when_asked_and_fitting(out, threads, parts, options, again):
     with pytest.raises(RuntimeError, match="resume=True"):
-        records.write_parts(failing(), PARTS, out, threads)
-    make = maker(before=lambda part: (out.parent / f"{part}.made").touch())
-    records.write_parts(make, parts, out, threads, **options)
-    assert {int(path.stem) for path in out.parent.glob("*.made")} == made
+        records.write_parts(flaky(out.parent), PARTS, out, threads)
+    mend(out.parent)
+    records.write_parts(flaky(out.parent), parts, out, threads, **options)
+    assert made(out.parent) == again
     assert list(records.read(out)) == expected(parts)
     assert neighbours(out) == [f".{out.name}.tfrecord-course-lock"]
 
 
 def test_a_kept_part_that_lost_bytes_is_made_again(out, threads):
     with pytest.raises(RuntimeError):
-        records.write_parts(failing(), [5, 6, 300], out, threads)
+        records.write_parts(flaky(out.parent), [5, 6, 300], out, threads)
     cut, lost = out.parent.glob(".*-parts/*/0.partial")
     cut.write_bytes(b"")
     lost.unlink()
-    records.write_parts(maker(), [5, 6, 300], out, threads, resume=True)
+    mend(out.parent)
+    records.write_parts(flaky(out.parent), [5, 6, 300], out, threads, resume=True)
     assert list(records.read(out)) == expected([5, 6, 300])
 
 
 def test_a_file_that_arrives_during_the_write_costs_no_part(out, threads):
+    make = maker(lambda part: (out / "notes.txt").touch())
     with pytest.raises(FileExistsError, match="notes.txt"):
-        records.write_parts(maker(lambda part: (out / "notes.txt").touch()), PARTS, out, threads)
+        records.write_parts(make, PARTS, out, threads)
     (out / "notes.txt").unlink()
-    records.write_parts(failing(), PARTS, out, threads, resume=True)
+    records.write_parts(make, PARTS, out, threads, resume=True)  # one more run would be refused
     assert list(records.read(out)) == expected(PARTS)
+
+
+MAKE = """
+import dataclasses, enum
+WORD, KINDS = b"global", {"a", "b", "c"}
+class Colour(enum.Enum):
+    RED = b"member"
+def helper(end=b"default"):
+    return b"helper" + end
+@dataclasses.dataclass
+class Reader:
+    def read(self):
+        return b"method"
+def make(part):
+    open(LOG, "a").close()
+    yield b"code" + WORD + helper() + Reader().read() + Colour.RED.value + bytes(len(KINDS) // part)
+"""
+
+
+@pytest.mark.parametrize("edit", ["code", "global", "member", "default", "helper", "method", None])
+def test_no_part_is_kept_if_anything_in_make_has_changed(out, threads, edit):
+    def define(source, cell):
+        scope = {"__name__": "__main__", "LOG": str(out.parent / "log")}
+        exec(compile(source, cell, "exec"), scope)
+        return scope["make"]
+
+    (out.parent / "log").touch()
+    with pytest.raises(RuntimeError):
+        records.write_parts(define(MAKE, "cell 1"), [1, 0], out, threads)
+    (out.parent / "log").unlink()
+    make = define("# a comment\n" + MAKE.replace(f'b"{edit}"', 'b"NEW"'), "cell 2")
+    records.write_parts(make, [1], out, threads, resume=True)
+    assert (out.parent / "log").exists() == (b"NEW" in next(records.read(out))) == bool(edit)
+
+
+@pytest.mark.parametrize("way", ["opened", "listed", "file", "folder", "global", "module"])
+def test_only_the_part_whose_input_has_changed_is_made_again(out, threads, way, monkeypatch):
+    data = out.parent / "data"
+    for name in "ab":
+        (data / name).mkdir(parents=True)
+        (data / name / "rec_input.py").write_text("old = 1")
+    one = str(data / "a/rec_input.py")
+    monkeypatch.syspath_prepend(data / "a")
+    monkeypatch.setattr(_provenance, "_modules", {})
+
+    def native(path):  # Python does not see this open
+        return pa.OSFile(str(path)).read()
+
+    read, parts = {
+        "opened": (lambda name: (data / name / "rec_input.py").read_bytes(), "ab"),
+        "listed": (lambda name: str(len(os.listdir(data / name))).encode(), "ab"),
+        "file": (lambda part: native(part["at"]), [{"at": p} for p in sorted(data.glob("*/*"))]),
+        "folder": (lambda folder: native(folder / "rec_input.py"), [data / "a", data / "b"]),
+        "global": (lambda name: native(one), "a"),
+        "module": (lambda name: __import__("rec_input").__name__.encode(), "a"),
+    }[way]
+
+    def make(part):
+        yield os.urandom(8) + read(part or 1 / 0)
+
+    with pytest.raises(RuntimeError):
+        records.write_parts(make, [*parts, None], out, threads)
+    before = b"".join(path.read_bytes() for path in out.parent.glob(".*-parts/*/0.partial"))
+    (data / "a" / ("more" if way == "listed" else "rec_input.py")).write_text("new = 22")
+    records.write_parts(make, list(parts), out, threads, resume=True)
+    sys.modules.pop("rec_input", None)
+    assert [payload in before for payload in records.read(out)] == [False, True][: len(parts)]
 
 
 def test_an_interrupt_stops_an_endless_part_and_keeps_a_finished_one(out):
     def make(part):
-        while part == "endless":
+        while part == "endless" and not (out.parent / "mended").exists():
             (out.parent / "begun").touch()
             yield bytes(300_000)
             time.sleep(0.01)
-        yield b"kept"
+        yield b"new" if (out.parent / "mended").exists() else b"kept"
 
     class Interrupted(ThreadPoolExecutor):
         def submit(self, function, task):
@@ -216,10 +308,11 @@ def test_an_interrupt_stops_an_endless_part_and_keeps_a_finished_one(out):
                 time.sleep(0.01)
             raise KeyboardInterrupt
 
-    with Interrupted(1) as pool:
-        with pytest.raises(KeyboardInterrupt):
-            records.write_parts(make, ["first", "endless", "last"], out, pool)
-        records.write_parts(lambda part: [b"new"], ["first", "endless"], out, pool, resume=True)
+    with Interrupted(1) as pool, pytest.raises(KeyboardInterrupt):
+        records.write_parts(make, ["first", "endless", "last"], out, pool)
+    mend(out.parent)
+    with ThreadPoolExecutor(1) as pool:
+        records.write_parts(make, ["first", "endless"], out, pool, resume=True)
     assert list(records.read(out)) == [b"kept", b"new"]
 
 
@@ -311,5 +404,5 @@ def test_a_killed_caller_takes_its_workers_along_and_a_new_one_resumes(tmp_path)
     assert script(tmp_path, KILLED).returncode != 0  # returns once no process holds its pipes
     assert not (tmp_path / "outlived").exists()
     assert not (tmp_path / "out").exists()
-    assert script(tmp_path, KILLED).returncode == 0
+    assert script(tmp_path, "# edited\n" + KILLED).returncode == 0
     assert list(records.read(tmp_path / "out")) == [b"a 0", b"b 1"]

@@ -168,14 +168,13 @@ def test_files_folders_globs_and_lists(tmp_path):
     ],
     ids=["zeroed", "overwritten", "cut", "empty", "gzip", "pointer"],
 )
-def test_a_file_that_may_be_a_damaged_shard_is_mentioned(tmp_path, names, damage):
+def test_a_file_that_may_be_a_damaged_shard_is_an_error(tmp_path, names, damage):
     sound, other = write(tmp_path / names[0]), tmp_path / names[1]
     other.write_bytes(damage(sound.read_bytes()))
     for source in (tmp_path, tmp_path / "*"):
-        with pytest.warns(UserWarning, match=f"{other.name}: .* damaged shard"):
-            assert records.verify(source) == 4
-    with pytest.warns(UserWarning, match="damaged shard"):
-        assert other.name in repr(records.describe(tmp_path))
+        error = error_of(source)
+        assert (error.path, "damaged shard" in str(error)) == (other, True)
+    assert records.verify(tmp_path / f"{sound.name[0]}*") == 4
     sound.unlink()
     assert other.name in str(error_of(tmp_path))
 
@@ -191,8 +190,7 @@ def test_links_are_followed_and_no_file_is_read_twice(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     assert records.verify([path, "a/x.tfrecord", "a/../a", "latest/x*"]) == 4
     (folder / "unmounted").symlink_to("../gone")
-    with pytest.warns(UserWarning, match="unmounted"):
-        assert records.verify(folder) == 8
+    assert "unmounted: this is a broken link" in str(error_of(folder))
 
 
 @pytest.mark.parametrize("work", ["_temporary/0", "_staging", "beam-temp-part-9f"])
@@ -200,15 +198,42 @@ def test_unfinished_work_is_not_counted_unless_it_is_named(tmp_path, work):
     write(tmp_path / "part-0")
     write(tmp_path / work / "part-1")
     for source in (tmp_path, tmp_path / "*", tmp_path / "**/part-*"):
-        with pytest.warns(UserWarning, match="unfinished work"):
-            assert records.verify(source) == 4
+        found = records.describe(source)
+        assert (found.records, "unfinished work" in found.notes[0]) == (4, True)
     assert records.verify(tmp_path / work) == records.verify(tmp_path / work / "*") == 4
 
 
-def test_records_below_a_manifest_are_mentioned(shards):
-    write(shards[0].parent / "more/a.tfrecord")
-    with pytest.warns(UserWarning, match="more: the manifest"):
-        assert records.verify(shards[0].parent) == 30
+def test_records_below_a_manifest_must_be_asked_for(shards):
+    more = write(shards[0].parent / "more/a.tfrecord")
+    assert error_of(shards[0].parent).path == more
+    assert records.verify(shards[0].parent / "*.tfrecord") == 30
+    assert records.verify(shards[0].parent / "**/*.tfrecord") == 34
+
+
+@pytest.mark.parametrize("name", ["a-{:05}-of-00003", "a.tfrecord-{0}-of-3-8{0}f.gz"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_incomplete_series_is_a_fault(tmp_path, name, first):
+    one, lost, last = (write(tmp_path / "d" / name.format(first + n)) for n in range(3))
+    write(tmp_path / "other" / lost.name)
+    assert records.verify(one.parent) == 12
+    assert "and 2 of them were read" in records.describe([one, last]).notes[0]
+    lost.unlink()
+    lost.with_name(f"{lost.name}.txt").write_text("an index")
+    for source in (one.parent, one.parent / "a*", [one, last]):
+        for call in (records.verify, records.describe, records.read, records.index):
+            with pytest.raises(records.RecordError, match=f"missing is 0*{first + 1}.*partial="):
+                call(source)
+        assert records.verify(source, partial=True) == 8
+    assert records.verify(one) == 4
+
+
+def test_reading_never_mixes_two_versions_of_a_folder(shards):
+    payloads = records.read(shards[0].parent)
+    assert next(payloads) == b"0000"
+    records.write_shards([b"news"] * 30, shards[0].parent, shard_bytes=200)
+    with pytest.raises(records.RecordError, match="written again"):
+        for payload in payloads:
+            assert payload != b"news"
 
 
 @pytest.fixture
@@ -221,6 +246,7 @@ def test_the_manifest_reveals_a_lost_shard(shards):
     for source in (shards[0].parent, shards[0].parent / "*.tfrecord", shards):
         assert "missing" in str(error_of(source))
     assert records.verify(shards[0]) == 10
+    assert records.verify(shards[0].parent, partial=True) == 20
 
 
 def test_the_manifest_reveals_a_cut_at_a_boundary(shards):

@@ -11,6 +11,7 @@ import pytest
 import tensorflow as tf
 
 from tfrecord_course import records
+from tfrecord_course.records import staging
 
 EARLIER = [b"earlier"] * 3
 
@@ -171,6 +172,26 @@ def test_a_full_disk_at_any_step_changes_nothing(out, monkeypatch, function, cal
         with pytest.raises(OSError, match="earlier output is intact"):
             records.write_shards([b"a", b"b"], out, shard_bytes=1)
         assert snapshot(out.parent) == before
+
+
+@pytest.mark.parametrize("held", ["new", "run[1] é"])
+def test_a_folder_that_a_scanner_holds_is_waited_for_and_then_kept(out, monkeypatch, held):
+    real, refusals = os.rename, [1, 1]
+
+    def rename(old, new):
+        if Path(old).name == held and refusals and refusals.pop():
+            raise PermissionError("Access is denied")
+        real(old, new)
+
+    monkeypatch.setattr(os, "rename", rename)
+    monkeypatch.setattr(staging, "_WAITS", (0, 0))
+    assert read(records.write_shards([b"second"], out)) == [b"second"]
+    refusals += [1, 1, 1]
+    kept = out.with_name(f".{out.name}.tfrecord-course-partial") / "new"
+    with pytest.raises(PermissionError) as caught:
+        records.write_shards([b"third"], out)
+    assert f"whole, in {kept}" in caught.value.__notes__[0]
+    assert [*records.read(out), *records.read(kept)] == [b"second", b"third"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on file size to set")
