@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,9 @@ _TABLE_OPTIONS: dict[str, dict[str, Any]] = {
     "day_first": {**_YES_OR_NO, "help": "whether 01/02/2024 is in February"},
     "text": {"metavar": "COLUMN", "nargs": "*", "help": "to keep as typed; alone, every column"},
     "missing": {"metavar": "WORD", "nargs": "+", "help": "more words that mean a gap"},
+    "trim": {"action": "store_true", "help": "take the outer spaces off text"},
+    "short_rows": {"action": "store_true", "help": "a row that ends early has gaps"},
+    "float64": {"metavar": "COLUMN", "nargs": "+", "help": "to store as 64-bit floats"},
     "max_bytes": _NUMBER,
     "max_columns": _NUMBER,
     "max_cells": _NUMBER,
@@ -60,23 +62,13 @@ def _convert(arguments: argparse.Namespace) -> int:
     is_photos = bool(for_photos) or any(map(_holds_photos, sources))
     if is_photos and for_tables:
         raise ValueError(f"{_flag(for_tables[0])} is for tables, and SOURCE holds photos.")
-    names = [*for_tables, *for_photos, "shard_bytes"]
+    names = [*for_tables, *for_photos, "shard_bytes", "like"]
     options = {name: given[name] for name in names if name in given}
-    warned: list[str] = []
-
-    def show(message: object, *_: Any, **__: Any) -> None:
-        warned.append(str(message))
-        _terminal.complain(f"warning: {_with_flags(message)}")
-
-    with warnings.catch_warnings():
-        warnings.showwarning = show
-        try:
-            lines = (_photos if is_photos else _tables)(sources, arguments.out, options)
-        except ValueError as error:
-            raise ValueError(_with_flags(error)) from None
-    # A summary repeats the warnings.
-    fresh = [line for line in lines if not (line and any(w.endswith(line) for w in warned))]
-    _terminal.say(map(_with_flags, fresh))
+    try:
+        lines = (_photos if is_photos else _tables)(sources, arguments.out, options)
+    except ValueError as error:
+        raise ValueError(_with_flags(error)) from None
+    _terminal.say(map(_with_flags, lines))
     return 0
 
 
@@ -86,7 +78,7 @@ def _flag(name: str) -> str:
 
 def _with_flags(message: object) -> str:
     """A message of the library's, and how the keywords that it names are spelt here."""
-    known = _TABLE_OPTIONS | _PHOTO_OPTIONS
+    known = {*_TABLE_OPTIONS, *_PHOTO_OPTIONS, "like"}
     spellings = {}
     for name, value in re.findall(r"\b(\w+)=(True|False|)", str(message)):
         if name in known:
@@ -160,6 +152,16 @@ def add(commands: argparse._SubParsersAction) -> None:
     convert.add_argument("--out", metavar="DIR", type=Path, required=True)
     convert.add_argument(
         "--shard-bytes", metavar="N", type=int, help="a shard's size (default: 100000000)"
+    )
+    like = convert.add_mutually_exclusive_group()
+    like.add_argument(
+        "--like", metavar="DIR", help="an earlier output, whose types and classes hold"
+    )
+    like.add_argument(
+        "--no-like",
+        dest="like",
+        action="store_false",
+        help="the outputs beside --out are unrelated",
     )
     for title, options in {"tables": _TABLE_OPTIONS, "photos": _PHOTO_OPTIONS}.items():
         group = convert.add_argument_group(f"options for {title}")

@@ -35,14 +35,17 @@ class Cells:
     def mapped(self, change: Callable[[pa.Array], pa.Array]) -> "Cells":
         return replace(self, tickets=[self.shelf.put(change(piece)) for piece in self])
 
-    def cast(self, kind: pa.DataType) -> "Cells | None":
-        """As another type, if Arrow can give it to every value."""
+    def tried(self, change: Callable[[pa.Array], pa.Array]) -> "Cells | None":
+        """Like `mapped`, but None if Arrow refuses a value."""
         try:
             for top in self._top():  # a cast that fails is slow
-                top.cast(kind)
-            return self.mapped(lambda piece: piece.cast(kind))
+                change(top)
+            return self.mapped(change)
         except pa.ArrowInvalid:
             return None
+
+    def cast(self, kind: pa.DataType) -> "Cells | None":
+        return self.tried(lambda piece: piece.cast(kind))
 
     def is_empty(self) -> bool:
         return all(piece.null_count == len(piece) for piece in self)

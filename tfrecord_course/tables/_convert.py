@@ -1,19 +1,21 @@
 """Files to records a piece at a time, for a table that is larger than memory."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from tfrecord_course.records import files
 from tfrecord_course.records.paths import PathLike, Source
 from tfrecord_course.records.writing import SHARD_BYTES, staged
 from tfrecord_course.tables import _columns, _files
 from tfrecord_course.tables._cells import Cells
 from tfrecord_course.tables._columns import Column, Unstorable
 from tfrecord_course.tables._job import Job, Options
-from tfrecord_course.tables._read import columns_of, for_pandas, settled
+from tfrecord_course.tables._like import Like, Model
+from tfrecord_course.tables._read import for_pandas, settled
 from tfrecord_course.tables._shelf import Shelf
 from tfrecord_course.tables._store import Plan, store
 
@@ -22,6 +24,8 @@ def convert(
     source: Source,
     out_dir: PathLike,
     *,
+    like: Like = None,
+    float64: Collection[str] = (),
     compression: str = "",
     shard_bytes: int = SHARD_BYTES,
     **options: Any,
@@ -29,9 +33,15 @@ def convert(
     """Write what `write_table(read_table(source, **options), out_dir)` would, in little memory.
 
     `source` is a file, a folder, a pattern or a list of those. The result says how each column was
-    stored, and its `attrs["notes"]` what was decided for you.
+    stored, and its `attrs["notes"]` what was decided for you. With `like`, an earlier output such
+    as the training set's, the text is read as that table's was, and with its types.
     """
-    job, paths = Job(Options(**options)), _files.find(source, out_dir)
+    model = Model.of(like, float64)
+    inherited = {name: model.read_with.get(name) for name in ("missing", "trim")}
+    options |= {name: value for name, value in inherited.items() if value and not options.get(name)}
+    job, sources = Job(Options(**options), model), files.items(source)
+    found = files.find(sources, leave_out=[out_dir])
+    paths, job.notes = found.files, found.notes
     prefix = f"{paths[0].name}: " if len(paths) == 1 else ""
     # The pieces wait beside the output, since the system's temporary folder may be in memory.
     with (
@@ -40,18 +50,18 @@ def convert(
     ):
         job.shelf = Shelf(file)
         try:
-            found = columns_of(paths[0], job) if len(paths) == 1 else _files.joined(paths, job)
-            columns = settled(*found, job)
+            columns = settled(*_files.joined(paths, sources, job), job)
             if not columns or not all(cells.name for cells in columns):
                 raise ValueError("The table has no columns, or one without a name.")
+            job.notes += model.compare([cells.name for cells in columns])
             plans = [_plan(cells, job) for cells in job.progress(columns, "Planning", "column")]
         except ValueError as error:
             raise ValueError(f"{prefix}{error}") from None
-        notes = job.report(prefix)
         output.total = sum(map(len, columns[0]))
         pieces = zip(*(_encoded(cells, job) for cells in columns), strict=True)
-        account = store(output, plans, map(list, pieces))
-    account.attrs["notes"] = notes
+        about = {"columns_name": None, "read_with": job.read_with()}
+        account = store(output, plans, map(list, pieces), like, about)
+    account.attrs["notes"] = list(dict.fromkeys(job.notes))
     return account
 
 
@@ -60,9 +70,10 @@ def _encoded(cells: Cells, job: Job) -> Iterator[Column]:
     for number, piece in enumerate(cells):
         try:
             if _holds_lists_of_numbers(piece):
-                yield _columns.encode_numbers(piece)
+                column = _columns.encode_numbers(piece)
             else:
-                yield _columns.encode(pd.Series(for_pandas(piece, job.options.missing)))
+                column = _columns.encode(pd.Series(for_pandas(piece, job.options.missing)))
+            yield job.model.fit(cells.name, column)
         except Unstorable as error:
             if not len(piece):
                 raise ValueError(f"The column {cells.name!r} {error.reason}.") from None

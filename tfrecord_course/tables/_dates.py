@@ -42,10 +42,12 @@ def from_iso(cells: Cells, job: Job) -> Cells | None:
     return zoned or cells.cast(pa.timestamp("us"))
 
 
-def split(cells: Cells) -> Spelled | None:
-    """The parts of each date, if all are dates."""
+def split(cells: Cells) -> Spelled | str | None:
+    """The parts of each date, or why the dates stay text. None if these are not all dates."""
     if not cells.all(SPELLING):
         return None
+    if short := cells.first(r"\d\d?[-/. ]+(\d\d?|[A-Za-z]+)[-/., ]+\d\d([T, ].*)?"):
+        return f"{short} may be a date, but has no century"
     parts = cells.mapped(_parts)
     if cells.all(r"\d{4}.*"):
         return Spelled(cells, parts, [True, False])
@@ -55,26 +57,30 @@ def split(cells: Cells) -> Spelled | None:
     return Spelled(cells, parts, orders) if orders else None
 
 
-def read(columns: list[Spelled], job: Job) -> dict[str, Cells | None]:
-    """Each column as timestamps. None keeps it text."""
+def read(columns: list[Spelled], job: Job) -> dict[str, Cells | str]:
+    """Each column as timestamps, or why it stays text."""
     shown = {column.orders[0] for column in columns if len(column.orders) == 1}
+    if job.options.day_first is not None:
+        job.shown["day_first"] = job.options.day_first
+    elif len(shown) == 1:
+        job.shown["day_first"] = min(shown)
+    elif not shown and "day_first" in job.model.read_with:
+        job.shown["day_first"] = job.model.read_with["day_first"]
     return {
-        column.cells.name: _parse(column, _choose_order(column, shown, job), job)
+        column.cells.name: _parse(column, _choose_order(column, job), job)
         for column in job.progress(columns, "Reading dates", "column")
     }
 
 
-def _choose_order(column: Spelled, shown: set[bool], job: Job) -> bool:
-    """The column's day_first, given the orders that the file has `shown`."""
+def _choose_order(column: Spelled, job: Job) -> bool:
+    """The column's day_first."""
     cells, given = column.cells, job.options.day_first
     if given not in (None, *column.orders):
         raise ValueError(f"The dates in {cells.name!r} do not all fit day_first={given}.")
-    if given is not None:
-        return given
     if len(column.orders) == 1:
         return column.orders[0]
-    if len(shown) == 1:
-        return min(shown)
+    if "day_first" in job.shown:
+        return job.shown["day_first"]
     if unsure := cells.place(pc.not_equal(_days(p, True), _days(p, False)) for p in column.parts):
         raise ValueError(
             f"{unsure} could have the day or the month first. "
@@ -83,7 +89,7 @@ def _choose_order(column: Spelled, shown: set[bool], job: Job) -> bool:
     return True
 
 
-def _parse(column: Spelled, day_first: bool, job: Job) -> Cells | None:
+def _parse(column: Spelled, day_first: bool, job: Job) -> Cells | str:
     cells = column.cells
     zoned = next(p.drop_null() for p in column.parts if p.null_count < len(p))[0]["zone"].as_py()
     unit = "ns" if cells.first(r".*:\d\d\.\d{7}.*") else "us"
@@ -100,10 +106,7 @@ def _parse(column: Spelled, day_first: bool, job: Job) -> Cells | None:
     dates = column.parts.mapped(timestamps)
     lost = (pc.and_(new.is_null(), old.is_valid()) for old, new in zip(cells, dates, strict=True))
     if odd := cells.place(lost):
-        job.doubts.append(f"{odd} is not a date like the others, so the column stayed text.")
-        return None
-    if short := cells.first(r"\d\d?[-/. ]+(\d\d?|[A-Za-z]+)[-/., ]+\d\d([T, ].*)?"):
-        job.doubts.append(f"{short} has no century, so was put in 1969 to 2068. See text=.")
+        return f"{odd} is not a date like the others"
     if zoned or cells.first(r"\D.*|\d\d?\D.*|\d{4}[/.].*"):
         _note_first(cells, dates, job)
     return dates
@@ -152,11 +155,8 @@ def _iso(text: str, day_first: bool) -> str | None:
         day, month, year = first, second, third
     else:
         month, day, year = first, second, third
-    version_number = re.fullmatch(r"[\d.]{,7}", text)  # as 1.2.10
-    if len(year) not in (2, 4) or version_number:
+    if len(year) != 4:
         return None
-    if len(year) == 2:
-        year = ("20" if year < "69" else "19") + year
     try:
         return dt.date(int(year), _MONTHS.get(month) or int(month), int(day)).isoformat()
     except ValueError:

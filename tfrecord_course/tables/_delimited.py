@@ -35,7 +35,7 @@ def read(text: Text, top: str, job: Job) -> list[Cells]:
     except _StrayQuote as problem:
         if dialect.separator != "\t" or dialect.quotes:
             raise ValueError(f"{problem} Repair it, or set separator= or quotes=False.") from None
-        job.doubts.append(f"{problem} All such marks were kept as text, as with quotes=False.")
+        job.notes.append(f"{problem} All such marks were kept as text, as with quotes=False.")
         return _layout.columns(_grids(text, replace(dialect, quotes=False), job), job)
 
 
@@ -71,7 +71,7 @@ def _grids(blocks: Text, dialect: Dialect, job: Job) -> Iterator[Grid]:
             _find_enclosed_rows(grid, dialect, enclosed)
         yield grid
     for first in filter(None, enclosed.values()):
-        job.doubts.append(
+        raise ValueError(
             f"In row {first}, quotation marks enclose lines that look like rows. Set "
             "quotes=False if they are rows, or quotes=True if they are one cell."
         )

@@ -1,60 +1,42 @@
 """Several files as one table, if they agree."""
 
-import glob
-import os
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 
-from tfrecord_course.records.paths import SYSTEM_FILES, PathLike, Source
 from tfrecord_course.tables import _numbers
-from tfrecord_course.tables._cells import GAP_WORDS, Cells
+from tfrecord_course.tables._cells import Cells
 from tfrecord_course.tables._job import Job
 from tfrecord_course.tables._read import columns_of
 
 
-def find(source: Source, out_dir: PathLike) -> list[Path]:
-    """The files that a path, a folder, a pattern or a list of those stands for, each once."""
-    earlier_output = Path(out_dir).expanduser().resolve()  # it may lie among the tables
-    found: dict[Path, Path] = {}
-    for given in [source] if isinstance(source, str | os.PathLike) else source:
-        path = Path(given).expanduser()
-        if path.is_dir():  # Spark and others leave files such as _SUCCESS
-            named = [p for p in sorted(path.iterdir()) if not p.name.startswith((".", "_"))]
-            paths = [
-                p for p in named if p.name not in SYSTEM_FILES and p.resolve() != earlier_output
-            ]
-        else:
-            paths = (
-                [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))
-            )
-        if not paths:
-            raise FileNotFoundError(f"There is no file at {path.absolute()}.")
-        for path in paths:
-            if not path.is_file():
-                raise ValueError(f'{path} is not a file. Name the tables, as in "data/**/*.csv".')
-            found.setdefault(path.resolve(), path)
-    if not found:
-        raise ValueError("The list of files is empty.")
-    return list(found.values())
-
-
-def joined(paths: list[Path], job: Job) -> tuple[list[Cells], bool]:
+def joined(paths: list[Path], sources: list[Path], job: Job) -> tuple[list[Cells], bool]:
     """The columns of all the files, end to end, and whether the files state their types."""
-    job.size = sum(path.stat().st_size for path in paths)
+    # A folder that every source spells out is where the table lies, and no part of it.
+    above = set.intersection(*(set(source.parts) for source in sources))
+    keys: set[str] = set()
+    job.size = sum(path.stat().st_size for path in paths if path.is_file())
     files: dict[Path, dict[str, Cells]] = {}
     first, forms = paths[0], []
-    for path in job.progress(paths, "Reading", "file"):
-        own = replace(job, size=0, file=f" of {path}", notes=[], doubts=[])
+    several = len(paths) > 1
+    for path in job.progress(paths, "Reading", "file") if several else paths:
+        own = replace(job, size=0, file=f" of {path}" if several else "", notes=[])
+        prefix = f"{path}: " if several else ""
         try:
             columns, typed = columns_of(path, own)
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-        job.notes += [f"{path}: {note}" for note in own.notes]
-        job.doubts += [f"{path}: {doubt}" for doubt in own.doubts]
+            raise ValueError(f"{prefix}{error}") from None
+        job.notes += [prefix + note for note in own.notes]
         job.size = max(job.size, own.size)
         files[path] = {cells.name: cells for cells in columns}
+        for key, value in (
+            p.split("=", 1) for p in path.parent.parts if "=" in p and p not in above
+        ):
+            if columns and key not in files[path]:
+                files[path][key] = _constant(key, value, columns[0])
+                keys.add(key)
         forms.append((typed, own.separator))
         if odd := sorted(files[path].keys() ^ files[first].keys()):
             has, lacks = (path, first) if odd[0] in files[path] else (first, path)
@@ -74,13 +56,21 @@ def joined(paths: list[Path], job: Job) -> tuple[list[Cells], bool]:
         parts = {path: columns[name] for path, columns in files.items()}
         if typed:
             parts = _in_one_type(name, parts)
-        elif not job.options.keeps_text(name):
-            _refuse_words_for_numbers(name, parts, job)
         tickets = [ticket for part in parts.values() for ticket in part.tickets]
         places = [place for part in parts.values() for place in part.places]
         floats = any(part.floats for part in parts.values())
-        table.append(replace(cells, tickets=tickets, places=places, floats=floats))
+        cells = replace(cells, tickets=tickets, places=places, floats=floats)
+        if name in keys:
+            job.notes.append(f"The column {name!r} comes from the folders' names.")
+            cells = (typed and _numbers.plain_integers(cells)) or cells
+        table.append(cells)
     return table, typed
+
+
+def _constant(key: str, value: str, beside: Cells) -> Cells:
+    """The column that Spark, Hive and pandas keep in a folder's name, as in year=2024."""
+    text = pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value), pa.string())
+    return replace(beside.mapped(lambda piece: pa.repeat(text, len(piece))), name=key, floats=False)
 
 
 def _in_one_type(name: str, parts: dict[Path, Cells]) -> dict[Path, Cells]:
@@ -105,21 +95,3 @@ def _in_one_type(name: str, parts: dict[Path, Cells]) -> dict[Path, Cells]:
             )
         found[path] = cast
     return found
-
-
-def _refuse_words_for_numbers(name: str, parts: dict[Path, Cells], job: Job) -> None:
-    gaps = GAP_WORDS | {word.lower() for word in job.options.missing}
-
-    def holds_only_words(cells: Cells) -> bool:
-        values = (value for piece in cells for value in piece.drop_null().unique())
-        return not cells.first_with("0123456789") and any(
-            value.as_py().strip().lower() not in gaps | {"inf", "-inf"} for value in values
-        )
-
-    numbers = (p for p, c in parts.items() if not c.is_empty() and c.all(_numbers.ANY_SPELLING))
-    words = next((path for path, cells in parts.items() if holds_only_words(cells)), None)
-    if words and (path := next(numbers, None)):
-        raise ValueError(
-            f"The column {name!r} holds numbers in {path}, but words in {words}. "
-            f"If both are meant, set text=[{name!r}]."
-        )

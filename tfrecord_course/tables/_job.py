@@ -1,12 +1,12 @@
 """What every step of one read shares: its options, its limits and what it has to say."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from tqdm import tqdm
 
+from tfrecord_course.tables._like import Model
 from tfrecord_course.tables._shelf import Shelf
 
 MAX_BYTES, MAX_COLUMNS, MAX_CELLS = 1_000_000_000, 100_000, 100_000_000
@@ -32,6 +32,8 @@ class Options:
     text: Any = ()
     missing: Any = ()
     quotes: bool | None = None
+    trim: bool = False
+    short_rows: bool = False
     max_bytes: int = MAX_BYTES
     max_columns: int = MAX_COLUMNS
     max_cells: int = MAX_CELLS
@@ -54,7 +56,7 @@ class Options:
                 f'separator must be one character, such as ";", not {self.separator!r}.'
             )
         self.skip = None if self.skip is None else list(map(int, _listed(self.skip)))
-        self.text = self.text is True or _listed(self.text or ())
+        self.text = self.text is True or dict.fromkeys(_listed(self.text or ()))
         self.missing = _listed(self.missing)
 
     def keeps_text(self, name: str) -> bool:
@@ -63,15 +65,23 @@ class Options:
 
 @dataclass
 class Job:
-    """One read. Notes record decisions, and doubts become warnings too."""
+    """One read. Its notes record what was decided."""
 
     options: Options
+    model: Model = Model()
     shelf: Shelf = Shelf()
     file: str = ""  # what follows a row's number, where there are several files
     separator: str | None = None  # once it is known; a workbook has none
     size: int = 0  # in bytes, once expanded
     notes: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    shown: dict[str, Any] = field(default_factory=dict)  # decimal and day_first, if known
+
+    def read_with(self) -> dict[str, Any]:
+        """What a table that is to be like this one needs, for its text to be read alike."""
+        options = self.options
+        text = options.text is True or list(options.text)
+        given = {"text": text, "missing": options.missing, "trim": options.trim}
+        return {name: value for name, value in given.items() if value} | self.shown
 
     def limit(self, unit: str, count: int) -> None:
         """Refuse more bytes, columns or cells than the caller allows."""
@@ -86,12 +96,6 @@ class Job:
     def progress(self, items: Iterable[Any], step: str, unit: str = "piece") -> Iterable[Any]:
         """The items, with a bar if the file is long. Size decides, so all machines print alike."""
         return _Bar(items, step, unit=unit, leave=False) if self.size >= _LONG_BYTES else items
-
-    def report(self, prefix: str) -> list[str]:
-        """Warn the user's code of each doubt, and return all that there is to say."""
-        for doubt in dict.fromkeys(self.doubts):
-            warnings.warn(prefix + doubt, stacklevel=3)
-        return list(dict.fromkeys(self.doubts + self.notes))
 
 
 def _listed(items: Any) -> list[str]:

@@ -1,6 +1,5 @@
 """Find the table in a file's grids of text: its header, its rows and its columns."""
 
-import re
 import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 from tfrecord_course.tables import _strays
 from tfrecord_course.tables._cells import Cells
 from tfrecord_course.tables._job import Job
-from tfrecord_course.tables._strays import NUMBER, Rows
+from tfrecord_course.tables._strays import NUMBER, YEAR, Rows
 
 _TOP = 200
 
@@ -50,8 +49,16 @@ def columns(grids: Iterable[Grid], job: Job) -> list[Cells]:
     places, filled = [], set()
     top: Rows = {}
     end: Rows = {}
-    short, first_short = 0, None
     for grid in body:
+        if job.options.skip != [] and len(names) > 1:
+            grid = _without_names(grid, names, job)
+        if len(early := np.flatnonzero(grid.widths <= last_named)) and not job.options.short_rows:
+            row = grid.numbers[early[0]]
+            raise ValueError(
+                f"Row {row} has {grid.widths[early[0]]} cell(s), but the header has {len(names)}, "
+                f"so it may have been cut. Set skip=[{row}] to leave it out, or short_rows=True if "
+                "the absent cells are gaps."
+            )
         for index, column in enumerate(grid.table.columns):
             if index == len(tickets):
                 tickets.append([job.shelf.put(pa.nulls(n, pa.string())) for n in lengths])
@@ -70,18 +77,28 @@ def columns(grids: Iterable[Grid], job: Job) -> list[Cells]:
         lengths.append(len(grid.table))
         top |= grid.rows(slice(_TOP + 1 - len(top))) if len(top) <= _TOP else {}
         end = dict([*end.items(), *grid.rows(slice(-2, None)).items()][-2:])
-        if len(early := grid.numbers[grid.widths <= last_named]):
-            short, first_short = short + len(early), first_short or early[0]
+    if header and job.options.header is None:
+        _strays.refuse_data_for_names(header, names, top)
     if header and job.options.skip is None and len(top) > 2:
         _strays.refuse_ends(top, end)
-    if short:
-        job.doubts.append(f"{short} row(s) end early, first row {first_short}, and so have gaps.")
     if top and (blank := max(end) - min(top) + 1 - sum(lengths)):
         job.notes.append(f"{blank} empty or skipped row(s) among the data were left out.")
     return [
         Cells(name, job.shelf, tickets[index], places, index in grid.fractions)
         for name, index in _named(names, filled, header, job).items()
     ]
+
+
+def _without_names(grid: Grid, names: list[str], job: Job) -> Grid:
+    """Without the rows that repeat the header, as files that were joined end to end do."""
+    repeats = np.ones(len(grid.table), bool)
+    for name, column in zip(names, grid.table.columns, strict=False):
+        trimmed = pc.utf8_trim(column, " \ufeff").fill_null("")
+        repeats &= pc.equal(trimmed, name).to_numpy()
+        if not repeats.any():
+            return grid
+    job.notes.append(f"Row {grid.numbers[repeats][0]} repeats the names. Such rows were left out.")
+    return grid.where(~repeats)
 
 
 def _first_word(column: pa.ChunkedArray) -> int:
@@ -141,15 +158,14 @@ def _find_header(top: Rows, job: Job) -> int:
                 f"The column names could be in row {row} ({words[row][:3]}) or row {header} "
                 f"({names[:3]}). Say which with header={row} or header={header}."
             )
-        report = job.doubts if touching or len(words[row]) > 1 else job.notes
         title = " ".join(words[row])[:60]
-        report.append(
+        job.notes.append(
             f"Row {row} ({title!r}) is above the header, so it was left out. See header=."
         )
     numeric = list(filter(NUMBER.fullmatch, names))
     start = 1 if numeric[:1] == ["1"] and len(names) > len(numeric) > 2 else 0
     counting = len(numeric) > 1 and numeric == [str(start + i) for i in range(len(numeric))]
-    if not counting and not all(re.fullmatch(r"(19|20)\d\d", name) for name in numeric):
+    if not counting and not all(map(YEAR.fullmatch, numeric)):
         raise ValueError(
             f"Row {header} has numbers ({numeric[:3]}) where column names should be. Set "
             f"header={header} if they are names, header=0 if there are none, or separator=."
@@ -162,14 +178,15 @@ def _find_header(top: Rows, job: Job) -> int:
 def _named(names: list[str], filled: set[int], header: int, job: Job) -> dict[str, int]:
     """Each column's position, by a name that is made up if it is absent or taken."""
     found: dict[str, int] = {}
+    taken = set(names)
     for index in sorted(filled | {index for index, name in enumerate(names) if name}):
         given = names[index] if header else ""
         name = given or f"column_{index + 1}"
-        while name in found or (name != given and name in names):
+        while name in found or (name != given and name in taken):
             name += f"_{index + 1}"
         if header and name != given:
             problem = f"repeats the name {given!r}" if given else "has no name"
-            job.doubts.append(
+            job.notes.append(
                 f"Column {index + 1} {problem} in row {header}, so it is called {name}."
             )
         found[name] = index

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfrecord_course.tables._cells import Cells, may_hold
+from tfrecord_course.tables._cells import Cells, fits, may_hold
 from tfrecord_course.tables._job import Job
 
 _GROUPS = {".": ", '’\u202f\u2009", ",": ". '’\u202f\u2009"}  # what may set thousands apart
@@ -21,63 +21,78 @@ ANY_SPELLING = "|".join(_SPELLINGS.values())
 _CODE = r"[-+−]?0\d.*|\+[\d ]{7,}"  # a leading zero, or a telephone number's plus
 
 
+def plain_integers(cells: Cells) -> Cells | None:
+    """As int64, if each value is spelled just as that would be. This is the commonest column."""
+
+    def exactly(text: pa.Array) -> pa.Array:
+        numbers = text.cast(pa.int64())
+        if not numbers.cast(pa.string()).equals(text):
+            raise pa.ArrowInvalid
+        return numbers
+
+    return None if cells.is_empty() else cells.tried(exactly)
+
+
 def possible_marks(cells: Cells) -> list[str]:
     """The decimal marks with which every value is a number."""
     return [mark for mark in ("." if cells.floats else ".,") if cells.all(_SPELLINGS[mark])]
 
 
-def read(columns: list[tuple[Cells, list[str]]], job: Job) -> dict[str, Cells | None]:
-    """Each column as numbers, given its possible marks. None keeps it text."""
+def read(columns: list[tuple[Cells, list[str]]], job: Job) -> dict[str, Cells | str]:
+    """Each column as numbers, given its possible marks; or why it stays text."""
     shown = {
         marks[0]
         for cells, marks in columns
         if len(marks) == 1 and not cells.floats and cells.first_with(marks[0])
     }
-    found = {}
-    for cells, marks in job.progress(columns, "Reading numbers", "column"):
-        mark = _choose_mark(cells, marks, shown, job)
-        found[cells.name] = _parse(cells, mark, job) if mark else None
-    return found
+    earlier = job.model.read_with
+    if job.options.decimal or len(shown) == 1:
+        job.shown |= {"decimal": job.options.decimal or min(shown), "separator": job.separator}
+    elif not shown and "decimal" in earlier and earlier["separator"] == job.separator:
+        job.shown |= {"decimal": earlier["decimal"], "separator": job.separator}
+    return {
+        cells.name: _read(cells, marks, shown, job)
+        for cells, marks in job.progress(columns, "Reading numbers", "column")
+    }
 
 
-def _choose_mark(cells: Cells, marks: list[str], shown: set[str], job: Job) -> str | None:
-    """The column's decimal mark, given those that the file has `shown`. None keeps it text."""
+def _read(cells: Cells, marks: list[str], shown: set[str], job: Job) -> Cells | str:
+    """One column, given the decimal marks that the file has `shown`."""
     if code := cells.first(_CODE):
-        job.notes.append(f"{code} would lose its first character, so the column stayed text.")
-        return None
+        return f"{code} would lose its first character as a number"
     mark, decimal = marks[0], job.options.decimal
     marked = None if cells.floats else cells.first_with(".,")
     if marked and len(marks) == 2:
-        if decimal or len(shown) == 1:
-            mark = decimal or min(shown)
-        elif cells.first_with(",") or job.separator == ";":
+        mark = job.shown.get("decimal", mark)
+        if "decimal" not in job.shown and (cells.first_with(",") or job.separator == ";"):
             raise ValueError(
                 f"{marked} could have a decimal mark or a thousands separator. "
                 f'Set decimal="." or decimal=",", or text=[{cells.name!r}].'
             )
     elif marked and mark not in ([decimal] if decimal else {".", *shown}):  # as 10.100.100.100
-        job.doubts.append(f"{marked} does not fit the decimal mark, so stayed text. See decimal=.")
-        return None
+        return f"{marked} does not fit the decimal mark (see decimal=)"
+
+    # In a list, such as 100 150 200, no part starts with a zero, and none has a fraction.
+    gaps = ", " if mark == "." or job.separator == "," else " "
+    fraction = "" if mark in gaps else f"|[{mark}]"
+    several = None if cells.floats else cells.first_with(gaps)
+    known = cells.name in job.model.columns
+    if several and not known and not cells.first(f".*([{gaps}]0\\d{fraction}|\\.).*"):
+        if cells.all(f"(.*[{gaps}]){{3}}.*"):
+            return f"{several} may be a box, or another list of numbers"
+        if not decimal:
+            raise ValueError(
+                f'{several} could be one number or several. Set decimal="{mark}" if it is one, '
+                f"or text=[{cells.name!r}]."
+            )
     if marked and mark == ",":
-        report = job.doubts if job.separator == "," and not decimal else job.notes
-        report.append(f"{marked} was read with a decimal comma. See decimal= and text=.")
-
-    if not (grouped := cells.first_with(_GROUPS[mark])):
-        return mark
-    # A list, such as 100 150 200, has no fraction, and none of its parts starts with a zero.
-    gaps = ", " if mark == "." else " "
-    if decimal or not cells.first_with(gaps) or cells.first(f".*([{mark}]|[{gaps}]0).*"):
+        job.notes.append(f"{marked} was read with a decimal comma. See decimal= and text=.")
+    if grouped := cells.first_with(_GROUPS[mark]):
         job.notes.append(f"{grouped} was read with thousands separators.")
-        return mark
-    always_four = cells.all(f"(.*[{gaps}]){{3}}.*")
-    job.doubts.append(
-        f"{grouped} could be one number or several. It was read as "
-        f'{"text" if always_four else "one"}. Set decimal="{mark}" or text=[{cells.name!r}].'
-    )
-    return None if always_four else mark
+    return _parse(cells, mark)
 
 
-def _parse(cells: Cells, mark: str, job: Job) -> Cells | None:
+def _parse(cells: Cells, mark: str) -> Cells | str:
     """In the type that changes none of the numbers, if there is one."""
     plain = cells
     if mark == "," or cells.first_with(_GROUPS[mark] + "+−"):
@@ -87,13 +102,11 @@ def _parse(cells: Cells, mark: str, job: Job) -> Cells | None:
         digits = plain.mapped(lambda piece: pc.replace_substring_regex(piece, r"\.0*$", ""))
         if whole := digits.cast(pa.int64()) or digits.cast(pa.uint64()):
             return whole
-        job.notes.append(f"{cells.name!r} stayed text, since its numbers do not fit in 64 bits.")
-        return None
+        longest = cells.place(fits(piece, r"-?\d{19,}") for piece in digits)
+        return f"{longest} does not fit in 64 bits beside the others"
     floats = plain.mapped(lambda piece: piece.cast(pa.float64()))
-    if place := cells.place(map(_changed, plain, floats)):
-        job.doubts.append(f"{place} would change as a float, so the column stayed text.")
-        return None
-    return floats
+    place = cells.place(map(_changed, plain, floats))
+    return f"{place} would change as a float" if place else floats
 
 
 def _plain(values: pa.Array, mark: str) -> pa.Array:

@@ -22,6 +22,8 @@ _NOT_TABLES = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password. Save it as plain xlsx",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file with `git lfs pull`",
     rb"(?i)\s*<(!doctype|html)": "a web page, not a table. Download or export the table again",
+    rb"(?s)RIFF....WAVE|fLaC\0|OggS\0|ID3[\2-\4]": "a sound file, not a table. For records of "
+    "other data than tables and photos, build Examples and give them to records.write_shards",
     rb"%PDF": "a PDF, not a table. Export the table as CSV or xlsx",
     rb"\s*\[\s*\{": "a JSON array, not JSON Lines. Give pandas.read_json(path) to write_table",
 }
@@ -40,6 +42,8 @@ def read_table(
     text: Collection[str] | bool = (),
     missing: Collection[str | float] = (),
     quotes: bool | None = None,
+    trim: bool = False,
+    short_rows: bool = False,
     max_bytes: int = MAX_BYTES,
     max_columns: int = MAX_COLUMNS,
     max_cells: int = MAX_CELLS,
@@ -49,37 +53,40 @@ def read_table(
     Rows are numbered from 1, as in a spreadsheet. `header` is the row of column names (0 for
     none), and `skip` lists rows to leave out. `text` names columns to keep exactly as typed
     (True for all), and `missing` lists words and numbers that mean a gap. What was decided for
-    you is listed in `frame.attrs["notes"]`, and whatever is in doubt is also a warning.
+    you is listed in `frame.attrs["notes"]`.
     """
     path = Path(path).expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no file at {path.absolute()}.")
     how = sheet, separator, encoding, header, skip, decimal, day_first, text, missing, quotes
-    job = Job(Options(*how, max_bytes, max_columns, max_cells))
+    job = Job(Options(*how, trim, short_rows, max_bytes, max_columns, max_cells))
     try:
         columns = settled(*columns_of(path, job), job)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
     data = {c.name: for_pandas(pa.chunked_array(c), job.options.missing) for c in columns}
     frame = pd.DataFrame(data, copy=True)  # Arrow's memory cannot be written to
-    frame.attrs["notes"] = job.report(f"{path.name}: ")
+    frame.attrs["notes"] = list(dict.fromkeys(job.notes))
+    frame.attrs["read_with"] = job.read_with()
     return frame
 
 
 def columns_of(path: Path, job: Job) -> tuple[list[Cells], bool]:
     """One file's columns, and whether it states their types."""
+    if not path.is_file():
+        raise ValueError("This is a broken link or a pipe, not a file.")
     job.size = max(job.size, path.stat().st_size)
     job.limit_total("bytes", path.stat().st_size)
     with path.open("rb") as file:
         if not file.peek(2).startswith(b"\x1f\x8b"):
-            return _by_format(file, job)
+            return _by_format(file, path, job)
         try:
-            return _by_format(gzip.GzipFile(fileobj=file), job)
+            return _by_format(gzip.GzipFile(fileobj=file), path, job)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ValueError(f"The gzip file is damaged ({error}). Copy it again.") from None
 
 
-def _by_format(file: Any, job: Job) -> tuple[list[Cells], bool]:
+def _by_format(file: Any, path: Path, job: Job) -> tuple[list[Cells], bool]:
     start = file.read(4096)
     file.seek(0)
     for signature, what in _NOT_TABLES.items():
@@ -92,26 +99,30 @@ def _by_format(file: Any, job: Job) -> tuple[list[Cells], bool]:
     text = _text.survey(file, job)
     top = next(iter(text))
     if re.match(r'((#|//|```).*\n)*\s*\{\s*["}]', top):
-        return _typed.json_lines(text, job), True
+        return _typed.json_lines(text, path, job), True
     return _delimited.read(text, top, job), False
 
 
 def settled(columns: list[Cells], typed: bool, job: Job) -> list[Cells]:
     """The columns in their final types."""
     options, names = job.options, [cells.name for cells in columns]
-    if options.text is not True and (unknown := sorted(set(options.text) - set(names))):
+    known = {*names, *job.model.columns}
+    if options.text is not True and (unknown := sorted(set(options.text) - known)):
         raise ValueError(f"text= names {unknown}, but the columns are {names}.")
+    if (earlier := job.model.read_with.get("text")) and options.text is not True:
+        options.text |= dict.fromkeys(job.model.columns if earlier is True else earlier)
     if typed:
-        return [_as_asked(cells, options) for cells in columns]
+        return [_as_asked(cells, job) for cells in columns]
     columns = _values.infer(columns, job)
     if options.skip != []:
-        _strays.doubt(columns, job)
+        _strays.refuse_totals(columns, job)
     return columns
 
 
-def _as_asked(cells: Cells, options: Options) -> Cells:
-    kind = cells.kind
-    if pa.types.is_null(kind) or (options.keeps_text(cells.name) and not pa.types.is_nested(kind)):
+def _as_asked(cells: Cells, job: Job) -> Cells:
+    kind, name = cells.kind, cells.name
+    text = job.options.keeps_text(name) or job.model.columns.get(name, {}).get("encoding") == "text"
+    if pa.types.is_null(kind) or (text and not pa.types.is_nested(kind)):
         return cells.mapped(lambda piece: piece.cast(pa.string()))
     return cells
 

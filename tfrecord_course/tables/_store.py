@@ -1,6 +1,6 @@
 """A DataFrame as a folder of shards, one Example for each row, and back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from tfrecord_course.records.sources import find_shards
 from tfrecord_course.records.writing import SHARD_BYTES, Output, staged
 from tfrecord_course.tables import _columns, _wire
 from tfrecord_course.tables._columns import ENCODINGS, Column
+from tfrecord_course.tables._like import Entry, Like, Model, refuse_unlike_neighbours
 
 _LIST_NAMES = {"int64": "Int64List", "float32": "FloatList", "string": "BytesList"}
 _DEFAULTS = {"int64": 0, "float32": 0.0, "string": ""}
@@ -31,20 +32,39 @@ class Plan:
 
 
 def write_table(
-    frame: pd.DataFrame, out_dir: PathLike, *, compression: str = "", shard_bytes: int = SHARD_BYTES
+    frame: pd.DataFrame,
+    out_dir: PathLike,
+    *,
+    like: Like = None,
+    float64: Collection[str] = (),
+    compression: str = "",
+    shard_bytes: int = SHARD_BYTES,
 ) -> pd.DataFrame:
-    """Write one Example for each row. Return a table of how each column was stored, and why."""
+    """Write one Example for each row. Return a table of how each column was stored, and why.
+
+    `like` is an earlier output, such as the training set's, whose types the columns get. False
+    says that the outputs beside `out_dir` are unrelated. `float64` names columns of numbers to
+    store as 64-bit floats, although their own values need less.
+    """
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"Expected a DataFrame, not {type(frame).__name__}. See tables.read_table.")
-    columns = _encode(frame)
+    model = Model.of(like, float64)
+    columns = _encode(frame, model)
+    notes = model.compare([column.entry["feature"] for column in columns])
     plans = [Plan(column.entry, column.why, int(column.gaps.sum())) for column in columns]
+    about = {
+        "columns_name": frame.columns.name and str(frame.columns.name),
+        "read_with": frame.attrs.get("read_with", {}),
+    }
     with staged(out_dir, compression, shard_bytes) as output:
         output.total = len(frame)
-        return store(output, plans, [columns], frame.columns.name and str(frame.columns.name))
+        account = store(output, plans, [columns], like, about)
+    account.attrs["notes"] = notes
+    return account
 
 
 def store(
-    output: Output, plans: list[Plan], pieces: Iterable[list[Column]], title: str | None = None
+    output: Output, plans: list[Plan], pieces: Iterable[list[Column]], like: Like, about: Entry
 ) -> pd.DataFrame:
     """Write the pieces of a table under one schema, and return the account of it."""
     taken = {plan.entry["feature"] for plan in plans}
@@ -52,13 +72,16 @@ def store(
     for plan in plans:
         name = plan.entry["feature"]
         features[name] = plan
-        if plan.gaps:
-            plan.entry["missing"] = _unused(f"{name}_missing", taken)
+        if plan.gaps or "missing" in plan.entry:
+            plan.entry["missing"] = _unused(plan.entry.get("missing", f"{name}_missing"), taken)
             why = f"1 where {name} has a gap, since a parser must fill gaps with something"
             features[plan.entry["missing"]] = Plan({"encoding": "bool"}, why, 0)
     specs = {name: _feature(plan) for name, plan in features.items()}
     entries = [plan.entry for plan in plans]
-    output.schema = {"kind": "table", "features": specs, "columns": entries, "columns_name": title}
+    if like is None:
+        refuse_unlike_neighbours(output.target, entries)
+    output.schema = {"kind": "table", "features": specs, "columns": entries, "like": bool(like)}
+    output.schema |= about
     output.add(run for columns in pieces for run in _serialise(entries, columns))
     rows = [(_LIST_NAMES[specs[name]["dtype"]], p.gaps, p.why) for name, p in features.items()]
     return pd.DataFrame(rows, pd.Index(features, name="feature"), ["stored as", "gaps", "why"])
@@ -98,7 +121,7 @@ def read_back(out_dir: PathLike) -> pd.DataFrame:
     return frame
 
 
-def _encode(frame: pd.DataFrame) -> list[Column]:
+def _encode(frame: pd.DataFrame, model: Model) -> list[Column]:
     """Every column, and each level of an index other than 0, 1, 2 and so on."""
     labels = frame.columns.tolist()
     if not labels:
@@ -122,7 +145,7 @@ def _encode(frame: pd.DataFrame) -> list[Column]:
     columns = []
     for entry, series in parts:
         try:
-            column = _columns.encode(series)
+            column = model.fit(entry["feature"], _columns.encode(series))
         except _columns.Unstorable as error:
             row = slice(error.position, error.position + 1)
             cells = zip(frame.index[row].tolist(), series.iloc[row].tolist(), strict=True)
@@ -143,7 +166,7 @@ def _feature(plan: Plan) -> dict[str, Any]:
     encoding, listed = plan.entry["encoding"], "list" in plan.entry
     dtype = ENCODINGS[encoding][0]
     feature: dict[str, Any] = {"dtype": dtype, "shape": None if listed else []}
-    if plan.gaps and not listed:
+    if "missing" in plan.entry and not listed:
         feature["default"] = "\0" * 8 if encoding == "float64" else _DEFAULTS[dtype]
     if encoding in ("float64", "uint64"):
         feature["decode"] = encoding

@@ -1,7 +1,7 @@
 """Give each column of text the type that holds all of its values."""
 
-import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -11,82 +11,124 @@ from tfrecord_course.tables import _dates, _numbers
 from tfrecord_course.tables._cells import GAP_WORDS, NULL, Cells, fits, may_hold, raw
 from tfrecord_course.tables._job import Job
 
-_PLAIN_INTEGER = r"0|-?[1-9]\d{0,17}"
+_BOOLEAN = "(?i)true|false"
 _AMOUNT = r"[^\pL\pN]{0,3}\pN[\pN.,\pZ]*[^\pN]{0,5}"  # as $5, 12 kg or (17.75)
-_GAP_WORDS, _LONGEST_GAP = pa.array(GAP_WORDS), pa.scalar(max(map(len, GAP_WORDS)), pa.int32())
+_GAP_WORDS, _LONGEST_GAP = pa.array(GAP_WORDS), max(map(len, GAP_WORDS))
+_SPELLINGS = {"bool": _BOOLEAN, "datetime": _dates.SPELLING, "date": _dates.SPELLING}
+_SPELLINGS |= dict.fromkeys(["int", "uint64", "float32", "float64"], _numbers.ANY_SPELLING)
 
 
 def infer(columns: list[Cells], job: Job) -> list[Cells]:
-    """The columns as numbers, booleans, timestamps or tidied text."""
-    texts, gap_words, numbers, dates = {}, {}, [], []
-    typed: dict[str, Cells | None] = {}
-    for cells in job.progress(columns, "Converting", "column"):
-        name, kept = cells.name, job.options.keeps_text(cells.name)
-        cells = cells if kept else _tidy(cells, job)
-        texts[name] = cells = _without(cells, job.options.missing)
-        if kept:
+    """The columns as numbers, booleans, timestamps or text."""
+    options, gaps, numbers, dates = job.options, {}, [], []
+    typed: dict[str, Cells | str] = {}  # or why the column stays text
+    for given in job.progress(columns, "Converting", "column"):
+        name = given.name
+        if options.keeps_text(name) or job.model.columns.get(name, {}).get("encoding") == "text":
             continue
+        if whole := _numbers.plain_integers(given):
+            typed[name] = whole
+            continue
+        cells = _without(_changed(given, _trimmed), options.missing)
         words = _gap_words(cells)
         cells = _without(cells, words)
-        if cells.is_empty():
+        if cells.is_empty() and name not in job.model.columns:
             continue
-        gap_words[name] = [word for word in words if word]
-        if cells.all(_PLAIN_INTEGER):
-            typed[name] = cells.cast(pa.int64())
-            _doubt_serial_dates(cells, job)
-        elif cells.all("(?i)true|false"):
-            typed[name] = cells.cast(pa.bool_())
+        gaps[name] = [word for word in words if word]
+        if cells.is_empty():
+            typed[name] = cells
+        elif cells.all(_BOOLEAN):
+            typed[name] = cells.mapped(lambda piece: piece.cast(pa.bool_()))
         elif marks := _numbers.possible_marks(cells):
             numbers.append((cells, marks))
         elif timestamps := _dates.from_iso(cells, job):
             typed[name] = timestamps
-        elif spelled := _dates.split(cells):
+        elif isinstance(spelled := _dates.split(cells), _dates.Spelled):
             dates.append(spelled)
         else:
-            _doubt_text(cells, job)
+            typed[name] = spelled or _odd_one_out(cells, job)
     # These wait, since a column that can be read in only one way settles the others in the file.
     typed |= _numbers.read(numbers, job) | _dates.read(dates, job)
-    for name, words in gap_words.items():
-        fate = "became gaps" if typed.get(name) else "stayed text. For gaps, set missing="
-        job.notes += [f"In {name!r}, {words} {fate}."] if words else []
-    return [typed.get(name) or cells for name, cells in texts.items()]
+    found = []
+    for cells in columns:
+        name, result = cells.name, typed.get(cells.name, "")
+        if result and isinstance(result, str):
+            if name in job.model.columns:
+                raise ValueError(
+                    f"{result}, so does not fit the column's type in {job.model.like}. Correct it, "
+                    f"list it in missing=, or write both tables with text=[{name!r}]."
+                )
+            job.notes.append(f"{result}, so the column stayed text.")
+        if gaps.get(name):
+            fate = (
+                "stayed text. For gaps, set missing=" if isinstance(result, str) else "became gaps"
+            )
+            job.notes.append(f"In {name!r}, {gaps[name]} {fate}.")
+        found.append(_as_text(cells, job) if isinstance(result, str) else result)
+    return found
 
 
-def _tidy(cells: Cells, job: Job) -> Cells:
-    """Tidy a column's text, with a warning if more than numbers changed."""
-    if all(_tidied(piece).equals(piece) for piece in cells):
-        return cells
-    tidied = cells.mapped(_tidied)
-    count, first, only_amounts = 0, None, True
-    for number, (old, new) in enumerate(zip(cells, tidied, strict=True)):
-        changed = pc.not_equal(old, new)
-        if changed.true_count:
-            count += changed.true_count
-            first = first or cells.row(number, pc.index(changed, True).as_py(), "row")
-            only_amounts = only_amounts and not fits(new.filter(changed), _AMOUNT).false_count
-    if not only_amounts:
-        job.doubts.append(
-            f"In {cells.name!r}, {count} value(s) had outer or no-break spaces or loose "
-            f"accents tidied, first in {first}. text=[{cells.name!r}] keeps them."
-        )
-    return tidied
+def _as_text(cells: Cells, job: Job) -> Cells:
+    """As typed, but for accents, whose two forms are one text by Unicode's rules."""
+    name, options = cells.name, job.options
+    if options.keeps_text(name):
+        return _without(cells, options.missing)
+    composed = _changed(cells, _composed)
+    if composed is not cells:
+        job.notes.append(f"In {name!r}, loose accents were joined to their letters. See text=.")
+    cells = _without(composed, options.missing)
+    trimmed = _without(_changed(cells, _trimmed), options.missing)
+    if options.trim or trimmed is cells:
+        return trimmed
+    if place := cells.place(map(pc.not_equal, cells, trimmed)):
+        _refuse_twins(cells, trimmed)
+        job.notes.append(f"{place} keeps its outer or no-break spaces. See trim=.")
+    return cells
 
 
-def _tidied(values: pa.Array) -> pa.Array:
-    """Without outer or no-break spaces, and with loose accents joined to their letters."""
+def _refuse_twins(cells: Cells, trimmed: Cells) -> None:
+    """Stop if only spaces tell two values apart, since one label would become two."""
+    spellings: dict[str, str] = {}  # of the first few padded values, which covers any set of labels
+    for old, new in zip(cells, trimmed, strict=True):
+        if len(spellings) < 1000:
+            padded = old.filter(pc.not_equal(old, new)).unique()[:1000]
+            spellings |= zip(_trimmed(padded).to_pylist(), padded.to_pylist(), strict=True)
+    bare, known = (pa.array(words, pa.string()) for words in (spellings, spellings.values()))
+    for number, (old, new) in enumerate(zip(cells, trimmed, strict=True)):
+        twin = known.take(pc.index_in(new, bare))
+        if (at := pc.index(pc.not_equal(old, twin), True).as_py()) >= 0:
+            raise ValueError(
+                f"{cells.row(number, at)}, column {cells.name!r}: {old[at].as_py()!r} differs from "
+                f"{twin[at].as_py()!r} only in its spaces. Set trim=True to make them one, or "
+                f"text=[{cells.name!r}] to keep both."
+            )
+
+
+def _changed(cells: Cells, change: Callable[[pa.Array], pa.Array]) -> Cells:
+    """The same object, if the change leaves every value as it is."""
+    return cells if all(change(piece).equals(piece) for piece in cells) else cells.mapped(change)
+
+
+def _trimmed(values: pa.Array) -> pa.Array:
+    """Without outer or no-break spaces. Nothing but spaces is a gap."""
     lowest = np.frombuffer(raw(values), np.int8).min(initial=127)  # below 0 beyond ASCII
     if lowest > ord(" "):
         return values
     text = pc.utf8_trim_whitespace(values)
-    if lowest < 0:  # Arrow 18's own utf8_normalize does not join accents
-        accented = pc.invert(pc.string_is_ascii(text))
-        loose = text.filter(accented).dictionary_encode()
-        joined = [unicodedata.normalize("NFC", value) for value in loose.dictionary.to_pylist()]
-        spaced = pc.replace_substring(pa.array(joined, pa.string()), "\xa0", " ")
-        text = pc.replace_with_mask(text, accented, spaced.take(loose.indices))
+    text = pc.replace_substring(text, "\xa0", " ") if may_hold(text, "\xa0") else text
     if text.equals(values):
         return values
     return pc.if_else(pc.and_(pc.equal(text, ""), pc.not_equal(values, "")), NULL, text)
+
+
+def _composed(text: pa.Array) -> pa.Array:
+    """Arrow 18's own utf8_normalize does not join accents."""
+    if raw(text).isascii():
+        return text
+    accented = pc.invert(pc.string_is_ascii(text))
+    loose = text.filter(accented).dictionary_encode()
+    joined = [unicodedata.normalize("NFC", value) for value in loose.dictionary.to_pylist()]
+    return pc.replace_with_mask(text, accented, pa.array(joined, pa.string()).take(loose.indices))
 
 
 def _gap_words(cells: Cells) -> list[str]:
@@ -104,28 +146,19 @@ def _without(cells: Cells, words: list[str]) -> Cells:
     return cells.mapped(lambda piece: pc.if_else(pc.is_in(piece, pa.array(words)), NULL, piece))
 
 
-def _doubt_serial_dates(cells: Cells, job: Job) -> None:
-    if re.search(r"(?i)(\b|_)(date|datum|when)(\b|_)", cells.name) and cells.all(r"[2-5]\d{4}"):
-        job.doubts.append(
-            f"{cells.first('.*')} may be a spreadsheet's serial number for a date. If so, use "
-            'pd.to_datetime(column, unit="D", origin="1899-12-30").'
-        )
-
-
-def _doubt_text(cells: Cells, job: Job) -> None:
-    """Point at the cell that keeps a column from being numbers or dates."""
-    if not any(may_hold(piece, "0123456789") for piece in cells):
-        return
-    share = 1 + 2000 // len(cells.tickets)
-    present = (piece.drop_null() for piece in cells)
-    spread = pa.concat_arrays([p.take(np.arange(0, len(p), 1 + len(p) // share)) for p in present])
-    for what, pattern in [("number", _numbers.ANY_SPELLING), ("date", _dates.SPELLING)]:
-        fitting = fits(spread, pattern)
-        if fitting.true_count >= fitting.false_count or (what == "number" and cells.all(_AMOUNT)):
-            odd = cells.place(pc.invert(fits(piece, pattern)) for piece in cells)
-            job.doubts.append(
-                f"{odd or cells.first('.*')} is not a plain {what}, or "
-                "the column mixes spellings, so it stayed text. Correct it, or list it in "
-                f"missing=, its row in skip=, or {cells.name!r} in text=."
-            )
-            return
+def _odd_one_out(cells: Cells, job: Job) -> str:
+    """The cell that keeps a column from the type that `like=`, or most of its top, gives it."""
+    wanted = job.model.columns.get(cells.name, {}).get("encoding")
+    top = next(piece.drop_null()[:2000] for piece in cells if piece.null_count < len(piece))
+    for what, kind in [("a plain number", "int"), ("a date", "date"), ("true or false", "bool")]:
+        pattern = _SPELLINGS[kind]
+        if wanted:
+            likely = _SPELLINGS.get(wanted) == pattern
+        else:
+            amounts = kind == "int" and not fits(top, _AMOUNT).false_count
+            likely = amounts or 2 * fits(top, pattern).true_count >= len(top)
+        if likely and (odd := cells.place(pc.invert(fits(piece, pattern)) for piece in cells)):
+            return f"{odd} is not {what}"
+        if likely:
+            return f"{cells.first('.*')} and the others are not all spelled in one way"
+    return ""

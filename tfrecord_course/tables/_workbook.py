@@ -1,11 +1,15 @@
 """A sheet of an xlsx workbook as a grid of text."""
 
 import datetime as dt
+import re
 import warnings
 import zipfile
 import zlib
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import product
 from typing import IO, Any
 
 import numpy as np
@@ -18,7 +22,7 @@ Sheet = dict[tuple[int, int], Any]  # by row and column, from 1
 
 
 def read(file: IO[bytes], job: Job) -> Grid:
-    """The sheet that is named, or else the visible one that holds most."""
+    """The sheet that is named, or else the one visible sheet that holds a table."""
     try:
         size = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
         job.limit("bytes", size)
@@ -53,8 +57,15 @@ def _chosen_sheet(file: IO[bytes], sheet: str | None, job: Job) -> Sheet:
         raise ValueError(f"There is no sheet {sheet!r}. Set sheet= to one of {book.sheetnames}.")
     filled = {name: {at: v for at, v in page.items() if v} for name, page in pages.items()}
     title = max(filled, key=lambda name: len(filled[name]))
-    if len(names := [name for name in filled if filled[name]]) > 1:
-        job.doubts.append(f"Of the sheets {names}, the largest, {title!r}, was read. See sheet=.")
+    others = [name for name in filled if filled[name] and name != title]
+    # A sheet of one column, beside one of several, holds remarks.
+    wide = [name for name in filled if len({column for _, column in filled[name]}) > 1]
+    if others and len(wide) != 1:
+        raise ValueError(f"The sheets {[title, *others]} hold tables. Name one with sheet=.")
+    if others:
+        remarks = [name for name in [title, *others] if name != wide[0]]
+        job.notes.append(f"The sheet {wide[0]!r} was read, and not {remarks}. See sheet=.")
+        title = wide[0]
     if None in pages[title].values():
         with closing(load_workbook(file, read_only=True)) as formulas:
             for cell in _stored(formulas[title], job):
@@ -63,7 +74,31 @@ def _chosen_sheet(file: IO[bytes], sheet: str | None, job: Job) -> Sheet:
                         f"Cell {cell.coordinate} has a formula that was never calculated. "
                         "Open the workbook in a spreadsheet and save it."
                     )
-    return filled[title]
+    # openpyxl lists merged cells only if it holds the whole workbook as objects.
+    markup = zipfile.ZipFile(file).read(book[title]._worksheet_path)
+    areas = re.findall(rb"""<(?:\w+:)?mergeCell\s+ref=["'](\w+:\w+)""", markup)
+    return _unmerged(filled[title], [area.decode() for area in areas], job)
+
+
+def _unmerged(cells: Sheet, areas: list[str], job: Job) -> Sheet:
+    """With a merged cell's value in each row and column that it spans, unless it is a title."""
+    from openpyxl.utils import range_boundaries
+
+    in_row, in_column = (Counter(place[axis] for place in cells) for axis in (0, 1))
+    rows, columns, spread = sorted(in_row), sorted(in_column), 0
+    first_full = min((row for row in rows if in_row[row] > 1), default=0)
+    for area in areas:
+        left, top, right, bottom = range_boundaries(area)
+        remark = in_row[top] == 1 and right > left and not first_full < top < rows[-1]
+        if (top, left) not in cells or remark:
+            continue
+        down = rows[bisect_left(rows, top) : bisect_right(rows, bottom)]
+        across = columns[bisect_left(columns, left) : bisect_right(columns, right)]
+        job.limit("cells", spread := spread + len(down) * len(across))
+        cells |= dict.fromkeys(product(down, across), cells[top, left])
+    if spread:
+        job.notes.append("Each merged cell gave its value to all the cells that it spans.")
+    return cells
 
 
 def _stored(page: Any, job: Job) -> Iterator[Any]:

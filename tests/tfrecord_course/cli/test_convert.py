@@ -3,6 +3,7 @@
 import gzip
 import inspect
 import json
+import wave
 
 import pandas as pd
 import pytest
@@ -58,14 +59,31 @@ def test_a_refusal_names_the_flag_that_settles_it(convert, tmp_path):
     assert tables.read_back("out").iloc[0].tolist() == ["01/02/2024", "-999", "1"]
 
 
-def test_a_warning_is_shown_once_and_no_control_character(convert, tmp_path):
-    rows = [json.dumps({"a\x1b[2J": number}) for number in (0.5, 2**60 + 1)]
-    (tmp_path / "a.jsonl").write_text("\n".join(rows))
+def test_no_control_character_is_shown(convert, tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"a\x1b[2J": 1}))
     status, out, err = convert("a.jsonl")
-    assert (status, err.startswith("tfrecord-course: warning: ")) == (0, True)
-    assert r"a\x1b[2J" in out
-    assert err.strip()[-20:] not in out
-    assert (out + err).replace("\n", "").isprintable()
+    assert (status, err, r"a\x1b[2J" in out) == (0, "", True)
+    assert out.replace("\n", "").isprintable()
+
+
+def test_a_test_set_follows_its_training_set(convert, tmp_path):
+    tables.write_table(pd.DataFrame({"zip": ["01234"]}), "train")
+    (tmp_path / "test.csv").write_text("zip\n90210\n")
+    status, _, err = convert("test.csv")
+    assert (status, "--like" in err, "--no-like" in err) == (2, True, True)
+    for flags, value in [(["--like", "train"], "90210"), (["--no-like"], 90210)]:
+        assert convert("test.csv", *flags)[0] == 0
+        assert tables.read_back("out")["zip"][0] == value
+
+
+def test_a_folder_of_sound_files_is_called_that(convert, tmp_path):
+    (tmp_path / "clips/yes").mkdir(parents=True)
+    for name in "ab":
+        with wave.open(f"clips/yes/{name}.wav", "wb") as clip:
+            clip.setparams((1, 2, 8000, 0, "NONE", ""))
+            clip.writeframes(bytes(200))
+    status, _, err = convert("clips")
+    assert (status, "a.wav: This is a sound file" in err, "UTF" in err) == (2, True, False)
 
 
 @pytest.mark.parametrize(("flags", "width"), [([], 512), (["--size", "0", "--folds", "2"], 600)])
@@ -88,7 +106,7 @@ def test_photos_beside_a_table_need_a_word(convert, pets):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["absent.csv"], "no file at"),
+        (["absent.csv"], "no such file"),
         (["pets/cat", "pets/dog"], "one folder"),
         (["pets/cat/a.JPG", "pets/cat/b.jpg"], "one folder"),
         (["pets/cat/a.JPG"], "one folder"),
@@ -107,6 +125,7 @@ def test_every_option_of_the_library_has_a_flag():
     def options(function):
         return set(inspect.signature(function).parameters)
 
-    assert options(tables.read_table) - {"path"} == _convert._TABLE_OPTIONS.keys() - {"compression"}
-    others = {"folder", "out_dir", "transform", "shard_bytes"}
+    others = {"path", "source", "folder", "out_dir", "options", "transform", "shard_bytes", "like"}
+    for_tables = options(tables.read_table) | options(tables.convert)
+    assert for_tables - others == _convert._TABLE_OPTIONS.keys()
     assert options(photos.write_photos) - others == _convert._PHOTO_OPTIONS.keys() - {"photos"}

@@ -4,7 +4,6 @@ import datetime as dt
 import gzip
 import json
 import re
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -38,17 +37,14 @@ def in_pieces(source, out, size=64, **options):
 
 
 def assert_same_output(folder, content, size=64, source=None, **options):
-    """Return the table, once the shards, manifests, accounts and warnings have proved equal."""
+    """Return the table, once the shards, manifests, accounts and notes have proved equal."""
     path = put(folder / "table", content)
-    with warnings.catch_warnings(record=True, action="always") as whole:
-        frame = tables.read_table(path, **options)
+    frame = tables.read_table(path, **options)
     expected = tables.write_table(frame, folder / "whole", shard_bytes=999)
-    with warnings.catch_warnings(record=True, action="always") as pieces:
-        account = in_pieces(source or path, folder / "out", size, shard_bytes=999, **options)
+    account = in_pieces(source or path, folder / "out", size, shard_bytes=999, **options)
     assert_frame_equal(account, expected)
     if not source:
         assert account.attrs["notes"] == frame.attrs["notes"]
-        assert [str(w.message) for w in pieces] == [str(w.message) for w in whole]
     manifests = [json.loads((folder / d / "manifest.json").read_text()) for d in ("out", "whole")]
     assert manifests[0] == manifests[1]  # with each shard's SHA-256
     assert_frame_equal(tables.read_back(folder / "out"), frame, check_exact=True)
@@ -75,6 +71,7 @@ def rows(*cells):
         ("true", "", True, "boolean"),
         ("", "true", pd.NA, "boolean"),
         ("a", " b ", "a", "text"),
+        ("7", " 8 ", 7, "int64"),
         ("01/02/2024", "13/02/2024", pd.Timestamp(2024, 2, 1), "datetime64[us]"),
         ("01/02/2024", "02/13/2024", pd.Timestamp(2024, 1, 2), "datetime64[us]"),
         ("2024-01-02", "2024-01-02 00:00:00.1234567", pd.Timestamp(2024, 1, 2), "datetime64[ns]"),
@@ -88,28 +85,24 @@ def test_the_last_row_decides_for_all(tmp_path, usual, last, first, dtype):
 
 
 NUMBERS = "".join(f"r{n},{n * n}\n" for n in range(40))
-TOTAL = sum(n * n for n in range(40))
 
 
 @pytest.mark.parametrize(
     ("content", "options", "said"),
     [
-        (f"a,b\n{NUMBERS}all,{TOTAL}\n", {}, "Row 42 holds the sums"),
-        (f"a,b\nall,{TOTAL}\n{NUMBERS}", {}, "Row 2 holds the sums"),
         (f"a,b\n{NUMBERS}a,b\n{NUMBERS}", {}, "Row 42 repeats"),
-        (f"a,b\n{NUMBERS}short\n{NUMBERS}short\n", {}, "2 row.*first row 42"),
+        (f"a,b\n{NUMBERS}short\n{NUMBERS}short\n", {"short_rows": True}, ""),
         (f"a,b,\n{NUMBERS}z,1,late\n", {}, "Column 3 has no name"),
         (f"{NUMBERS}z,1,late\n{NUMBERS}", {"header": 0}, ""),
         (f"{NUMBERS}a,b\n{NUMBERS}", {"header": 41, "skip": [70]}, "1 empty or skipped"),
         (f'a,b\n{NUMBERS}"z,1\n{NUMBERS}'.replace(",", "\t"), {}, "Row 42 has a quotation"),
-        (f'a,b\n{NUMBERS}"y,1\n{NUMBERS}z",2\n', {}, "row 42, quotation marks"),
         ("a, b\n" + '1, "x,  y\n z, w, v"\n' * 30, {}, ""),
-        (f"a,b\n{NUMBERS}Müller de Besançon,1\n".encode("cp1252"), {}, "not UTF-8.*Müller"),
+        (f"a,b\n{NUMBERS}Müller de Besançon,1\n".encode("cp1252"), {"encoding": "cp1252"}, ""),
         (f"a,b\n{NUMBERS}Москва,1\n".encode("utf-16-le"), {}, ""),
         (gzip.compress(f"a,b\n{NUMBERS}".encode()), {"missing": [4], "text": "a"}, ""),
         ("a,b\n", {}, ""),
     ],
-    ids=range(14),
+    ids=range(11),
 )
 def test_odd_rows_in_any_piece(tmp_path, content, options, said):
     notes = assert_same_output(tmp_path, content, **options).attrs["notes"]
@@ -187,7 +180,6 @@ def test_files_of_narrower_types_are_widened(tmp_path):
     [
         ("a,b\n1,2\n", "a,c\n1,2\n", "one has a column 'b', and .*two has none"),
         ("a,b\n1,2\n", "a,b,c\n1,2,3\n", "two has a column 'c', and .*one has none"),
-        ("a,b\n1,2\n", "a,b\n1,x\n", "'b' holds numbers in .*one, but words in .*two"),
         ("a,b\n1,1.234\n", "a;b\n1;0,5\n", "one and .*two differ in their separator"),
         ("a,b\n1,2\n", "a,b\n1,2\n1,2,3\n1,2\n", "two: Row 3 has 3 cells"),
         ("a\n1\n", {"a": [1]}, "one and .*two states its types"),
@@ -196,7 +188,7 @@ def test_files_of_narrower_types_are_widened(tmp_path):
         ({"a": [[1]]}, {"a": [[1], [None]]}, "Row 2 of .*two, column 'a'"),
         ({"a": [[[1, 2]]]}, {"a": [[[1], [2]]]}, r"Row 1 of .*two, column 'a'.*shape \(1, 2\)"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_files_that_disagree_are_refused_and_earlier_output_stays(tmp_path, one, two, cause):
     tables.write_table(pd.DataFrame({"old": [1]}), tmp_path / "out")
@@ -209,11 +201,14 @@ def test_files_that_disagree_are_refused_and_earlier_output_stays(tmp_path, one,
     ("content", "cause"),
     [
         (f'a,b\n{NUMBERS}"z,1\n{NUMBERS}', "Row 42 has a quotation mark"),
-        (f"a,b\n{NUMBERS}Total,1\n", r"skip=\[42\]"),
+        (f"a,b\n{NUMBERS}Total,1\n", "Row 42.*total.*skip="),
+        (f"a,b\n{NUMBERS}short\n{NUMBERS}", "Row 42 has 1 cell"),
+        (f"a,b\n{NUMBERS}r1 ,1\n", "'r1' differs from 'r1 '"),
+        (f'a,b\n{NUMBERS}"y,1\n{NUMBERS}z",2\n', "row 42, quotation marks"),
         (f"a,b\néééé,1\n{NUMBERS}".encode() + b"\xe9,1\n", "Line 43 is not valid UTF-8"),
         ('{"a": 1}\n' * 30 + '{"a": "x"}\n', "one type for each key"),
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_a_fault_in_a_late_piece_leaves_nothing(tmp_path, content, cause):
     with pytest.raises(ValueError, match=f"table: .*{cause}"):
@@ -227,12 +222,17 @@ def test_the_limits_on_memory_do_not_bound_the_table(tmp_path):
     assert records.verify(tmp_path / "out") == 40
 
 
-def test_a_source_that_names_no_table(tmp_path):
-    with pytest.raises(FileNotFoundError, match="no file at"):
-        tables.convert(tmp_path / "*.csv", tmp_path / "out")
-    put(tmp_path / "year=2024/part", "a\n1\n")
-    with pytest.raises(ValueError, match="year=2024 is not a file"):
-        tables.convert(tmp_path, tmp_path / "out")
+@pytest.mark.parametrize("source", ["run=1/d", "run=1/d/**/*.parquet"])
+def test_a_partitions_folder_gives_its_column(tmp_path, source):
+    frame = pd.DataFrame({"x": [1, 2, 3], "year": [2023, 2024, 2024], "kind": ["a/b", "c", None]})
+    frame.to_parquet(tmp_path / "run=1/d", partition_cols=["year", "kind"])
+    (tmp_path / "run=1/d/_temporary").mkdir()
+    put(tmp_path / "run=1/d/_temporary/part-0.parquet", {"x": [9]})
+    notes = tables.convert(tmp_path / source, tmp_path / "out").attrs["notes"]
+    assert_frame_equal(
+        tables.read_back(tmp_path / "out").sort_values("x", ignore_index=True), frame
+    )
+    assert "_temporary" in notes[0]
 
 
 def test_the_output_may_lie_among_the_tables(tmp_path):

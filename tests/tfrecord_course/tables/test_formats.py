@@ -44,9 +44,23 @@ def test_json_lines_keep_their_values_through_records(tmp_path, content):
     assert_frame_equal(tables.read_back(tmp_path / "out"), frame, check_exact=True)
 
 
-def test_json_numbers_that_floats_round_are_doubted(tmp_path):
-    with pytest.warns(UserWarning, match="'a' became floats"):
-        tables.read_table(put(tmp_path, '{"a": 0.5}\n{"a": 12345678901234567}\n'))
+@pytest.mark.parametrize(
+    ("first", "second"), [("0.5", 12345678901234567), (1, 2**64 - 1), ([[0.5]], [[2**60 + 1]])]
+)
+def test_a_json_number_is_never_rounded(tmp_path, first, second):
+    with pytest.raises(ValueError, match="Line 2, column 'a': .*would be rounded"):
+        tables.read_table(put(tmp_path, f'{{"a": {first}}}\n{{"a": {second}}}\n'))
+
+
+def test_large_json_floats_beside_long_ids(tmp_path):
+    frame = tables.read_table(put(tmp_path, '{"a": 6.02e23, "id": 12345678901234567}\n'))
+    assert frame.to_dict("list") == {"a": [6.02e23], "id": [12345678901234567]}
+
+
+def test_json_past_a_limit_is_refused_before_its_end_is_parsed(tmp_path):
+    lines = "".join(f'{{"key{n}": 1}}\n' for n in range(50_000)) + "not JSON\n"
+    with pytest.raises(ValueError, match="raise max_cells="):
+        tables.read_table(put(tmp_path, lines))
 
 
 def test_parquet_keeps_its_types_through_records(tmp_path):
@@ -72,11 +86,12 @@ def test_parquet_keeps_its_types_through_records(tmp_path):
     [
         ('{"a": 1}\n{"a": "x"}\n', {}, "changed from number to string in row 1"),
         ('[{"a": 1}]', {}, "JSON array"),
+        ('{"a": {"0": 1, "1": 2}}', {}, r"one JSON object.*\.jsonl"),
         ('{"a": 1}\n', {"header": 2}, "drop header="),
         (pd.DataFrame({"a": [1]}).to_parquet()[:-9], {}, "Parquet file is damaged"),
         (gzip.compress(b"a\n1\n")[:-5], {}, "gzip file is damaged"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, content, options, cause):
     with pytest.raises(ValueError, match=cause):

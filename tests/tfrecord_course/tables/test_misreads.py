@@ -2,7 +2,6 @@
 
 import csv
 import decimal
-import re
 
 import pandas as pd
 import pytest
@@ -22,6 +21,10 @@ def read(tmp_path):
     return read
 
 
+def notes(frame):
+    return " ".join(frame.attrs["notes"])
+
+
 def column(*cells):
     return "n\ta\n" + "".join(f"x\t{cell}\n" for cell in cells)
 
@@ -29,19 +32,25 @@ def column(*cells):
 @pytest.mark.parametrize("gap", " ,")
 def test_a_list_of_numbers_is_not_taken_for_one_in_silence(read, gap):
     boxes = [box.replace(" ", gap) for box in ("100 150 200 250", "10 120 300 400")]
-    with pytest.warns(UserWarning, match="Row 2, column 'a'.*one number or several.*as text"):
-        assert read(column(*boxes))["a"].tolist() == boxes
+    assert read(column(*boxes))["a"].tolist() == boxes
+    assert read(column(*boxes), decimal=".")["a"].tolist() == boxes
     either = column(f"1{gap}234{gap}567", "950")
-    with pytest.warns(UserWarning, match="one number or several.*as one.*decimal="):
-        assert read(either)["a"].tolist() == [1234567, 950]
+    with pytest.raises(ValueError, match="Row 2, column 'a'.*one number or several.*decimal="):
+        read(either)
     assert read(either, decimal=".")["a"].tolist() == [1234567, 950]
     assert read(column(f"1{gap}234{gap}567", f"2{gap}050"))["a"].tolist() == [1234567, 2050]
+
+
+def test_a_quoted_pair_is_no_fraction_unless_a_value_proves_it(read):
+    with pytest.raises(ValueError, match="'8,20' could be one number or several"):
+        read('id,labels\na,"8,20"\nb,3\n')
+    assert read('id,kg\na,"8,20"\nb,"3,05"\n')["kg"].tolist() == [8.2, 3.05]
 
 
 @pytest.mark.parametrize("separator", ["\t", ","])
 def test_stray_quotes_do_not_swallow_rows_in_silence(read, separator):
     content = 'id,text\n1,"Hello\n2,second\n3,and so on"\n4,last\n'.replace(",", separator)
-    with pytest.warns(UserWarning, match="row 2, quotation marks.*quotes=False"):
+    with pytest.raises(ValueError, match="row 2, quotation marks.*quotes=False"):
         read(content)
     texts = read(content, quotes=False)["text"].tolist()
     assert texts == ['"Hello', "second", 'and so on"', "last"]
@@ -49,8 +58,9 @@ def test_stray_quotes_do_not_swallow_rows_in_silence(read, separator):
 
 
 def test_a_tsv_that_uses_no_quoting_keeps_its_marks(read):
-    with pytest.warns(UserWarning, match="Row 2 has a quotation mark"):
-        assert read(column('"Yes" she said', '""'))["a"].tolist() == ['"Yes" she said', '""']
+    frame = read(column('"Yes" she said', '""'))
+    assert frame["a"].tolist() == ['"Yes" she said', '""']
+    assert "Row 2 has a quotation mark" in notes(frame)
 
 
 @pytest.mark.parametrize("missing", [-999, [-999.0], ["-999"], ["-999.00", "none"]])
@@ -66,10 +76,11 @@ def test_a_missing_number_spares_its_neighbours(read):
     assert values.dropna().tolist() == [2**60 + 1]
 
 
-@pytest.mark.parametrize("day", ["3/25/55", "25.03.55", "25-Mar-55", "25 Mar 55 00:00"])
-def test_a_year_of_two_digits_is_doubted_in_any_row(read, day):
-    with pytest.warns(UserWarning, match="Row 3.*century"):
-        assert read(column("1972-07-14", day))["a"][1] == pd.Timestamp(2055, 3, 25)
+@pytest.mark.parametrize("day", ["3/25/55", "24-03-15", "25-Mar-55", "25 Mar 55 00:00"])
+def test_a_year_of_two_digits_stays_as_typed(read, day):
+    frame = read(column("1972-07-14", day))
+    assert frame["a"].tolist() == ["1972-07-14", day]
+    assert "no century" in notes(frame)
 
 
 @pytest.mark.parametrize(
@@ -81,8 +92,7 @@ def test_a_year_of_two_digits_is_doubted_in_any_row(read, day):
     ],
 )
 def test_row_names_as_r_writes_them(read, content):
-    with pytest.warns(UserWarning, match="Column 1 has no name"):
-        found = read(content).to_dict("list")
+    found = read(content).to_dict("list")
     assert found == {"column_1": ["ann", "bo"], "height": [170, 180], "mass": [60, 75]}
 
 
@@ -92,9 +102,9 @@ def test_unquoted_decimal_commas_are_not_row_names(read):
 
 
 def test_columns_of_one_name_are_all_kept(read):
-    with pytest.warns(UserWarning, match="Column 3 repeats the name 'x'"):
-        found = read("x,y,x,x_3\n1,2,3,4\n").to_dict("list")
-    assert found == {"x": [1], "y": [2], "x_3_3": [3], "x_3": [4]}
+    frame = read("x,y,x,x_3\n1,2,3,4\n")
+    assert "Column 3 repeats the name 'x'" in notes(frame)
+    assert frame.to_dict("list") == {"x": [1], "y": [2], "x_3_3": [3], "x_3": [4]}
 
 
 @pytest.mark.parametrize("name", ["BMI", "ID3", "MZ", "PAR1"])
@@ -102,46 +112,64 @@ def test_a_first_name_is_no_signature(read, name):
     assert read(f"{name},b\n1,é\n").to_dict("list") == {name: [1], "b": ["é"]}
 
 
-def test_an_accent_far_down_the_file_is_seen(read):
-    content = column(*["plain words"] * 20_000, "Müller de Besançon").encode("cp1252")
-    with pytest.warns(UserWarning, match="not UTF-8.*Müller"):
-        assert read(content)["a"].iloc[-1] == "Müller de Besançon"
-
-
 SALES = ["north,12,1.5", "south,30,2.25", "east,7,4.1", "west,51,0.2"]
 
 
+@pytest.mark.parametrize(("place", "row"), [(0, "Total,100,8.05"), (2, "Subtotal:,42,3.75")])
+def test_a_row_that_is_called_a_total_stops_the_read(read, place, row):
+    content = "\n".join(["region,sold,mass", *SALES[:place], row, *SALES[place:]])
+    with pytest.raises(ValueError, match=f"Row {place + 2}.*looks like a total.*skip="):
+        read(content)
+    assert read(content, skip=[place + 2])["sold"].tolist() == [12, 30, 7, 51]
+    assert len(read(content, skip=[])) == len(read(content, text=["region"])) == 5
+
+
+def test_a_word_is_no_total_without_numbers(read):
+    assert len(read("token,tag\nthe,DET\ntotal,NOUN\n")) == 2
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_files_that_were_joined_end_to_end(read, mark):
+    frame = read(f"{mark}a,b\n1,2\n{mark}a,b\n3,4\n")
+    assert frame.to_dict("list") == {"a": [1, 3], "b": [2, 4]}
+    assert "Row 3 repeats the names" in notes(frame)
+
+
 @pytest.mark.parametrize(
-    ("place", "row", "cause"),
+    "content",
     [
-        (0, "Total,100,8.05", "Row 2.*looks like a total"),
-        (2, "Subtotal:,42,3.75", "Row 4.*looks like a total"),
-        (0, "Razem,100,8.05", "Row 2 holds the sums"),
-        (3, "so far,49,7.85", "Row 5 holds the sums"),
-        (4, ",100,8.05", "Row 6 holds the sums"),
-        (4, "all,100,2.0125", "Row 6 holds the sums"),
-        (2, "region,sold,mass", "Row 4 repeats the column names"),
-        (2, ",pieces,kg", "Row 4.*not a plain number"),
+        "ham\tSee you\nspam\tWin now\nham\tOn my way\n",
+        "2024-01-01,rain\n2024-01-02,sun\n2024-01-03,fog\n",
+        "1999,rain\n2000,sun\n2001,fog\n",
+        "0,1\n1,0\n1,1\n",
     ],
 )
-def test_a_row_that_is_not_data_is_doubted_anywhere(read, place, row, cause):
-    content = "\n".join(["region,sold,mass", *SALES[:place], row, *SALES[place:]])
-    with pytest.warns(UserWarning) as caught:
-        assert len(read(content)) == 5
-    assert re.search(f"{cause}.*skip=", str(caught[-1].message))
-    assert read(content, skip=[place + 2])["sold"].tolist() == [12, 30, 7, 51]
+def test_a_first_row_of_data_is_not_taken_for_names(read, content):
+    with pytest.raises(ValueError, match="Row 1 .*header=0"):
+        read(content)
+    assert (len(read(content, header=0)), len(read(content, header=1))) == (3, 2)
+
+
+def test_years_dates_and_positions_can_be_names(read):
+    for names in ["land,1999,2000", "land,1/22/20,1/23/20", "0,1,2"]:
+        assert list(read(f"{names}\n0,1,2\n3,4,5\n")) == names.split(",")
+
+
+def test_infinity_in_the_first_row_is_no_unit(read):
+    assert read(column("inf", 0.9, 0.7))["a"].tolist() == [float("inf"), 0.9, 0.7]
 
 
 def test_skipping_the_units_does_not_hide_the_total(read):
     content = "\n".join(["region,sold,mass", ",pieces,kg", *SALES, "Total,100,8.05"])
-    with pytest.warns(UserWarning, match="Row 7.*total"):
+    with pytest.raises(ValueError, match="Row 7.*total"):
         read(content, skip=[2])
 
 
 def test_rows_of_other_widths_keep_their_order_and_numbers(read):
     content = 'Title\n\na,b,c\n1,"x\ny",p\n2,z\n\n3,w,q,,\n4,v,r'
-    with pytest.warns(UserWarning, match="1 row.*end early, first row 5"):
-        found = read(content).fillna("gap").to_dict("list")
+    with pytest.raises(ValueError, match="Row 5 has 2 cell.*short_rows=True"):
+        read(content)
+    found = read(content, short_rows=True).fillna("gap").to_dict("list")
     assert found == {"a": [1, 2, 3, 4], "b": ["x\ny", "z", "w", "v"], "c": ["p", "gap", "q", "r"]}
 
 
@@ -162,28 +190,10 @@ def test_global_settings_are_neither_used_nor_changed(read):
     assert csv.field_size_limit() == limit
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-16-le", "utf-16-be"])
 def test_digits_in_wide_encodings(read, encoding):
-    content = "Name 0,c1\n12.757658768646076,16029\n".encode(encoding)
-    assert read(content).iloc[0].tolist() == [12.757658768646076, 16029]
-
-
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("word", ["1", "cat", "Köln", "Москва", "東京"])
-@pytest.mark.parametrize("rows", [1, 5, 30])
-def test_utf_16_without_a_bom_is_read_or_refused_by_name(read, encoding, word, rows):
-    content = ("id,name,x\n" + f"731,w{word},0.25\n" * rows).encode(encoding)
-    try:
-        frame = read(content)
-    except ValueError as error:
-        assert "set encoding=" in str(error)
-        frame = read(content, encoding=encoding)
-    assert frame.to_numpy().tolist() == [[731, f"w{word}", 0.25]] * rows
-
-
-@pytest.mark.parametrize("cells", [(1, 2, 3), (1, 10**15, 2, 10**15), (-1, 2, 3, 4)])
-def test_a_sum_that_chance_explains_is_no_total(read, cells):
-    assert tuple(read(column(*cells))["a"]) == cells
+    content = "Name 0,c1\n12.757658768646076,東京\n".encode(encoding)
+    assert read(content).iloc[0].tolist() == [12.757658768646076, "東京"]
 
 
 def test_a_zero_byte_stays_in_its_cell(read):
@@ -200,8 +210,7 @@ def test_a_very_long_cell(read):
 
 def test_nanoseconds_beyond_their_years_stay_text(read):
     cells = ["2024-01-01 00:00:00.1234567", "0001-01-01 00:00:00.1234567"]
-    with pytest.warns(UserWarning, match="Row 3.*not a date"):
-        assert read(column(*cells))["a"].tolist() == cells
+    assert read(column(*cells))["a"].tolist() == cells
 
 
 def test_a_separator_that_ends_each_row_shifts_no_names(read):
@@ -211,13 +220,3 @@ def test_a_separator_that_ends_each_row_shifts_no_names(read):
 def test_one_column_of_dates_shows_the_order_of_another(read):
     assert read("a,b\n01/02/2024,13/02/2024\n")["a"][0] == pd.Timestamp(2024, 2, 1)
     assert read("a,b\n01/02/2024,02/13/2024\n")["a"][0] == pd.Timestamp(2024, 1, 2)
-
-
-def test_serial_numbers_under_a_dates_name_are_doubted(read):
-    with pytest.warns(UserWarning, match="'order_date'.*serial number"):
-        assert read("order_date,count\n45366,45366\n").iloc[0].tolist() == [45366, 45366]
-
-
-def test_a_whole_json_document_is_not_one_row_in_silence(read):
-    with pytest.warns(UserWarning, match="one JSON object, so one row"):
-        read('{"a": {"0": 1, "1": 2}}')

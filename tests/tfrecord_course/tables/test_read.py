@@ -92,10 +92,10 @@ def test_other_spellings_give_the_clean_table(read, spelling):
         ("gbk", "北京市"),
     ],
 )
-def test_windows_encodings_are_guessed_aloud(read, encoding, name):
+def test_a_code_page_must_be_named(read, encoding, name):
     content = f"name,n\n{name},1\nBob,2\n".encode(encoding)
-    with pytest.warns(UserWarning, match="not UTF-8.*encoding="):
-        assert read(content)["name"][0] == name
+    with pytest.raises(ValueError, match="Line 2 is not valid UTF-8: '.*,1'.*CSV UTF-8.*encoding="):
+        read(content)
     assert read(content, encoding=encoding)["name"][0] == name
 
 
@@ -111,10 +111,13 @@ def test_windows_encodings_are_guessed_aloud(read, encoding, name):
         ("a\n1,5\n2,5\n", "separator=", {"separator": r"\t"}, [1.5, 2.5]),
         ("5.1,x\n4.9,y\n", "header=0", {"header": 0}, [5.1, 4.9]),
         ("a,b\nkg,m\n1,2\n3,4\n", r"skip=\[2\]", {"skip": [2]}, [1, 3]),
-        ("a,b\nx,1\ny,2\nTotal,3\n", r"skip=\[4\]", {"skip": [4]}, ["x", "y"]),
+        ("a,b\nx,1\ny,2\nTotal,3\n", "Row 4.*skip=", {"skip": [4]}, ["x", "y"]),
         ("a,b\nx,1\ny,2\nTotal,3\n", r"skip=\[\]", {"skip": []}, ["x", "y", "Total"]),
         ("a,b\nx,1\ny,2\n\nSource: us\n", r"skip=\[5\]", {"skip": [5]}, ["x", "y"]),
         ("Made,today\na,b,c\nx,y,z\n", "header=2", {"header": 2}, ["x"]),
+        ("a,b\nx,1\ny,2\nz", r"Row 4 has 1 cell.*skip=\[4\]", {"skip": [4]}, ["x", "y"]),
+        ("a\ncat\ncat \n", "Row 2.*trim=True", {"trim": True}, ["cat", "cat"]),
+        ("a\ncat\ncat \n", r"text=\['a'\]", {"text": ["a"]}, ["cat", "cat "]),
         ("a,b\nx,1\ny,2,3\nz,4\n", "Row 3 has 3 cells", {"skip": [3]}, ["x", "z"]),
     ],
 )
@@ -134,22 +137,13 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, content, cause
         (b"\xd0\xcf\x11\xe0", "xls"),
         (b"PK\x03\x04 cut", "not a sound xlsx"),
         (bytes(range(256)), "binary"),
+        (b"\0\0\0\x18ftypmp42" + bytes(40), "binary"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_read_says_why(read, content, cause):
     with pytest.raises(ValueError, match=cause):
         read(content)
-
-
-@pytest.mark.filterwarnings("error")
-def test_two_encodings_in_one_file_are_never_read_in_silence(read):
-    content = "a\néééé\n".encode() + b"\xe9\n"
-    # chardet 7.7 takes this for UTF-8 with a fault, and 7.8 for a code page.
-    with pytest.raises((ValueError, UserWarning), match="Line 3 is not valid UTF-8|is not UTF-8"):
-        read(content)
-    with pytest.raises(ValueError, match="Line 3 is not valid UTF-8"):
-        read(content, encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -182,10 +176,11 @@ def test_an_option_that_cannot_be_followed_is_named(read, options, cause):
         (["10.100.100.100"], "decimal mark"),
     ],
 )
-def test_a_column_in_doubt_stays_text_with_a_warning(read, cells, cause):
+def test_a_column_in_doubt_stays_text_with_a_note(read, cells, cause):
     content = "a,b\n" + "".join(f"{cell},x\n" for cell in cells)
-    with pytest.warns(UserWarning, match=cause):
-        assert read(content)["a"].tolist() == cells
+    frame = read(content)
+    assert frame["a"].tolist() == cells
+    assert re.search(f"{cause}.*stayed text", frame.attrs["notes"][0])
     assert read(content, text=["a"])["a"].tolist() == cells
 
 
@@ -210,10 +205,13 @@ def test_long_numbers_and_telephone_numbers(read):
     assert frame.iloc[0].tolist() == [2**64 - 1, str(10**30), "+4915112345678"]
 
 
-def test_tidying_is_announced_and_can_be_refused(read):
-    with pytest.warns(UserWarning, match="'a', 1 value.*row 2"):
-        assert read("a,b\n e\u0301 ,1\n")["a"][0] == "é"
-    assert read("a,b\n e\u0301 ,1\n", text=True).iloc[0].tolist() == [" e\u0301 ", "1"]
+def test_text_keeps_its_spaces_and_accents_are_joined(read):
+    content = "a,b\n e\u0301\xa0x ,1\n"
+    frame = read(content)
+    assert frame.iloc[0].tolist() == [" é\xa0x ", 1]
+    assert re.search("accents were joined.*Row 2.*keeps its outer", " ".join(frame.attrs["notes"]))
+    assert read(content, trim=True)["a"][0] == "é x"
+    assert read(content, text=True)["a"][0] == " e\u0301\xa0x "
 
 
 def test_times_and_offsets(read):
@@ -231,8 +229,6 @@ ROW = st.tuples(
 )
 
 
-# Random text now and then has the shape of rows.
-@pytest.mark.filterwarnings("ignore:.*enclose lines that look like rows")
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", ".")])
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(rows=st.lists(ROW, max_size=5))
@@ -241,7 +237,8 @@ def test_what_pandas_saves_is_read_exactly(tmp_path_factory, separator, decimal,
     frame = pd.DataFrame({"id": pd.array(ids, "Int64"), "f": np.array(floats), "t": texts})
     path = tmp_path_factory.mktemp("t") / "t.csv"
     frame.to_csv(path, index=False, sep=separator, decimal=decimal)
-    assert_frame_equal(tables.read_table(path), frame, check_exact=True)
+    # Random text now and then has the shape of rows, which quotes=True settles.
+    assert_frame_equal(tables.read_table(path, quotes=True), frame, check_exact=True)
 
 
 def workbook(path, **sheets):
@@ -268,11 +265,33 @@ def test_a_workbook_with_a_title_a_margin_and_notes(tmp_path):
         [None, "12345678901234569", "00501", "Dev", "2023-12-31", -17.75, True],
     ]
     path = workbook(tmp_path / "a.XLSX", notes=[["About"], ["Made up"]], orders=rows)
-    with pytest.warns(UserWarning, match="'orders', was read.*sheet="):
-        assert_frame_equal(tables.read_table(path), TABLE, check_exact=True)
+    assert_frame_equal(tables.read_table(path), TABLE, check_exact=True)
     assert tables.read_table(path, sheet="notes").shape == (1, 1)
     with pytest.raises(ValueError, match=r"\['notes', 'orders'\]"):
         tables.read_table(path, sheet="absent")
+
+
+def test_a_sheet_for_each_month_needs_a_choice(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", jan=[["a", "b"], [1, 2]], feb=[["a", "b"], [3, 4], [5, 6]])
+    with pytest.raises(ValueError, match=r"\['feb', 'jan'\] hold tables.*sheet="):
+        tables.read_table(path)
+    assert tables.read_table(path, sheet="jan")["a"].tolist() == [1]
+
+
+def test_a_merged_cell_counts_for_all_that_it_spans(tmp_path):
+    rows = [
+        ["Pets"],
+        ["kind", "am", "pm"],
+        ["cat", "fed", "out"],
+        [None, "slept"],
+        ["dog", "a", "b"],
+    ]
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", s=rows))
+    for area in ["A1:C1", "A3:A4", "B4:C4"]:
+        book["s"].merge_cells(area)
+    book.save(tmp_path / "a.xlsx")
+    found = tables.read_table(tmp_path / "a.xlsx").to_numpy().tolist()
+    assert found == [["cat", "fed", "out"], ["cat", "slept", "slept"], ["dog", "a", "b"]]
 
 
 def test_a_workbook_number_is_never_ambiguous(tmp_path):

@@ -62,7 +62,7 @@ KINDS = [
 
 
 def assert_round_trip(frame, folder, **options):
-    tables.write_table(frame, folder, **options)
+    tables.write_table(frame, folder, like=False, **options)
     back = tables.read_back(folder)
     assert_frame_equal(back, frame, check_exact=True)
     for name in frame:  # the comparison above is lenient about -0.0, tuples and lists of floats
@@ -123,7 +123,7 @@ def test_floats_are_narrowed_only_when_they_survive(tmp_path):
     frame = pd.DataFrame(
         {"halves": [0.5, np.nan], "seconds": [1_710_001_801.0, 0], "huge": [1e300, 0]}
     )
-    report = tables.write_table(frame, tmp_path)
+    report = tables.write_table(frame, tmp_path / "out")
     assert report["stored as"].tolist() == ["FloatList", "Int64List", "BytesList", "BytesList"]
     assert "1710001801.0" in report.loc["seconds", "why"]
 
@@ -164,7 +164,7 @@ def test_a_value_that_cannot_be_stored_names_its_place(tmp_path, cells):
 )
 def test_a_table_that_cannot_be_stored(tmp_path, frame, cause):
     with pytest.raises(ValueError, match=cause):
-        tables.write_table(frame, tmp_path)
+        tables.write_table(frame, tmp_path / "out")
 
 
 MIXED = pd.DataFrame(
@@ -192,23 +192,23 @@ def test_load_restores_values_and_flags_gaps(tmp_path):
 
 
 def test_load_keeps_order_or_shuffles_and_notices_damage(tmp_path):
-    tables.write_table(pd.DataFrame({"n": range(5000)}), tmp_path, shard_bytes=40_000)
+    tables.write_table(pd.DataFrame({"n": range(5000)}), tmp_path / "out", shard_bytes=40_000)
 
     def epoch(dataset):
         return tf.concat([batch["n"] for batch in dataset], 0).numpy().tolist()
 
-    assert epoch(records.load(tmp_path, 64)) == list(range(5000))
-    assert [len(batch["n"]) for batch in records.load(tmp_path, 300)] == [300] * 16 + [200]
-    shuffled = records.load(tmp_path, 64, shuffle=50, seed=1)
+    assert epoch(records.load(tmp_path / "out", 64)) == list(range(5000))
+    assert [len(batch["n"]) for batch in records.load(tmp_path / "out", 300)] == [300] * 16 + [200]
+    shuffled = records.load(tmp_path / "out", 64, shuffle=50, seed=1)
     first, second = epoch(shuffled), epoch(shuffled)
     assert first != second
     assert sorted(first) == sorted(second) == list(range(5000))
     assert len(shuffled) == 79
     with pytest.raises(ValueError, match="size of a buffer"):
-        records.load(tmp_path, 64, shuffle=True)
-    next(tmp_path.glob("*.tfrecord")).write_bytes(b"")
+        records.load(tmp_path / "out", 64, shuffle=True)
+    next(tmp_path.glob("out/*.tfrecord")).write_bytes(b"")
     with pytest.raises(records.RecordError, match="size differs"):
-        records.load(tmp_path, 64)
+        records.load(tmp_path / "out", 64)
 
 
 # Frozen: this is a folder in format 1, which every later release must open.
@@ -277,7 +277,7 @@ def test_format_1_still_opens(tmp_path):
 
 
 def test_a_newer_format_is_neither_read_nor_replaced(tmp_path):
-    tables.write_table(PLAIN, tmp_path)
+    tables.write_table(PLAIN, tmp_path, like=False)
     manifest = tmp_path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
     for use in (
