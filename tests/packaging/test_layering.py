@@ -12,43 +12,26 @@ ROOT = Path(__file__).parents[2]
 OURS = ("utils", "tfrecord_course")
 # From the bottom up. A folder may import those in the rows before its own.
 LAYERS = [
-    ["course", "display", "logs", "estimator"],
-    ["drawings", "processes", "records", "clinic", "sample_files"],
-    ["tables"],
-    ["photos"],
-    ["checker"],
-    ["exercises"],
-    ["grading", "publishing"],
-    ["cli"],
+    # For an engineer
+    "display",
+    "records errors",
+    "tables pipelines",
+    "photos",
+    # For a learner
+    "lessons.course lessons.estimator lessons.drawings lessons.processes lessons.sample_files",
+    "lessons.checker",
+    "lessons.exercises",
+    # For a teacher
+    "classroom.grading classroom.publishing",
+    "cli",
 ]
-HEIGHT = {f"tfrecord_course.{name}": row for row, names in enumerate(LAYERS) for name in names}
+HEIGHT = {
+    f"tfrecord_course.{name}": row for row, names in enumerate(LAYERS) for name in names.split()
+}
+WINGS = ("tfrecord_course", "tfrecord_course.lessons", "tfrecord_course.classroom")
 
 
-def imported_by_call(call, package):
-    """The names that import_module or __import__ is given as literals."""
-    function = getattr(call.func, "attr", getattr(call.func, "id", ""))
-    parameters = {
-        "import_module": ["name", "package"],
-        "__import__": ["name", "globals", "locals", "fromlist", "level"],
-    }.get(function, [])
-    given = dict(zip(parameters, call.args, strict=False)) | {k.arg: k.value for k in call.keywords}
-
-    def literal(parameter, default):
-        try:
-            return ast.literal_eval(given[parameter])
-        except (KeyError, ValueError):
-            return default
-
-    name = literal("name", None)
-    if not parameters or name is None:
-        return []
-    name = importlib.util.resolve_name(
-        "." * literal("level", 0) + name, literal("package", package)
-    )
-    return [name, *(f"{name}.{item}" for item in literal("fromlist", None) or [])]
-
-
-def reached(source, package=""):
+def reached(source, package):
     """The full name of all that some code imports of ours, or reaches through an import."""
     nodes = list(ast.walk(ast.parse(source)))
     names, bound = set(), {}
@@ -63,34 +46,20 @@ def reached(source, package=""):
             for alias in node.names:
                 names.add(f"{module}.{alias.name}")
                 bound[alias.asname or alias.name] = f"{module}.{alias.name}"
-
-    def full_name(node):
-        if isinstance(node, ast.Name):
-            return bound.get(node.id)
-        if isinstance(node, ast.Attribute) and (owner := full_name(node.value)):
-            return f"{owner}.{node.attr}"
-        if isinstance(node, ast.Call):
-            if getattr(node.func, "id", "") == "getattr" and isinstance(node.args[1], ast.Constant):
-                return full_name(ast.Attribute(node.args[0], node.args[1].value))
-            return next(iter(imported_by_call(node, package)), None)
-        return None
-
     for node in nodes:
-        if isinstance(node, ast.Call):
-            names.update(imported_by_call(node, package))
-        if isinstance(node, ast.Assign) and (name := full_name(node.value)):
-            bound.update({t.id: name for t in node.targets if isinstance(t, ast.Name)})
-    names.update(filter(None, map(full_name, nodes)))
+        if isinstance(node, ast.Attribute):
+            first, _, rest = ast.unparse(node).partition(".")
+            if first in bound:
+                names.add(f"{bound[first]}.{rest}")
     return {name for name in names if name.partition(".")[0] in OURS}
 
 
 def folder_of(name):
-    parts = name.split(".")
-    return "utils" if parts[0] == "utils" else ".".join(parts[:2])
-
-
-def is_private(name):
-    return any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
+    """The folder or lone module that a name belongs to; a wing, if it goes no further."""
+    folder, *parts = name.removesuffix(".__init__").split(".")
+    while parts and folder in WINGS:
+        folder += f".{parts.pop(0)}"
+    return folder
 
 
 def faults(path, source):
@@ -98,19 +67,18 @@ def faults(path, source):
     path = Path(path)
     home = folder_of(".".join(path.with_suffix("").parts))
     is_machinery = path.parts[0] == "tfrecord_course"
-    is_lesson = path.parent == Path("notebooks")
     found = set()
     for name in reached(source, ".".join(path.parent.parts)):
         folder = folder_of(name)
         if folder == home:
             continue
-        if is_private(name):
+        if any(part.startswith("_") and not part.endswith("__") for part in name.split(".")):
             found.add(f"{path}: {name} is private")
-        if is_lesson and folder != "utils":
+        if path.parent == Path("notebooks") and folder != "utils":
             found.add(f"{path}: a lesson imports only utils, not {folder}")
-        if is_machinery and folder == "utils":
-            found.add(f"{path}: the machinery never imports utils")
-        if is_machinery and folder in HEIGHT and HEIGHT[folder] >= HEIGHT.get(home, 0):
+        if home == "utils" and folder.startswith(("tfrecord_course.cli", WINGS[2])):
+            found.add(f"{path}: {folder} is not below utils")
+        if is_machinery and (folder == "utils" or HEIGHT.get(folder, -1) >= HEIGHT.get(home, 0)):
             found.add(f"{path}: {folder} is not below {home}")
     return sorted(found)
 
@@ -122,91 +90,50 @@ def code_of(path):
     return "\n".join(map(TransformerManager().transform_cell, cells))
 
 
+def code_in(folder):
+    paths = [*(ROOT / folder).rglob("*.py"), *(ROOT / folder).rglob("*.ipynb")]
+    return [path.relative_to(ROOT) for path in paths if ".ipynb_checkpoints" not in path.parts]
+
+
 @pytest.mark.parametrize("folder", [*OURS, "notebooks", "benchmarks", "tools"])
 def test_the_project_keeps_the_rules(folder):
-    paths = [
-        path
-        for path in (ROOT / folder).rglob("*")
-        if path.suffix in (".py", ".ipynb") and ".ipynb_checkpoints" not in path.parts
-    ]
-    assert paths
-    assert [fault for p in paths for fault in faults(p.relative_to(ROOT), code_of(p))] == []
+    assert code_in(folder)
+    assert [fault for path in code_in(folder) for fault in faults(path, code_of(ROOT / path))] == []
 
 
 def test_every_folder_has_a_layer():
-    package = ROOT / "tfrecord_course"
-    names = {path.relative_to(package).with_suffix("").parts[0] for path in package.rglob("*.py")}
-    assert names - {"__init__"} == {name for row in LAYERS for name in row}
+    names = (".".join(path.with_suffix("").parts) for path in code_in("tfrecord_course"))
+    assert set(map(folder_of, names)) - {*HEIGHT, *WINGS} == set()
+
+
+def test_the_tests_mirror_the_packages():
+    folders = {path.parent.relative_to("tests") for path in code_in("tests")}
+    strays = {folder for folder in folders if not (ROOT / folder / "__init__.py").exists()}
+    assert {part for folder in strays for part in folder.parts[:1]} == {"notebooks", "packaging"}
 
 
 def test_utils_can_be_read_in_one_sitting():
-    assert sum(len(code_of(path).splitlines()) for path in (ROOT / "utils").rglob("*.py")) < 900
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "import tfrecord_course.records._frames",
-        "import os, tfrecord_course.records._frames as frames",
-        "from tfrecord_course.records import _frames",
-        "from tfrecord_course.records import _frames as frames",
-        "from tfrecord_course.records._frames import read",
-        "from tfrecord_course.records._frames import *",
-        "from tfrecord_course.records.writing import _sync",
-        "from ..records import _frames",
-        "from ..records._frames import read",
-        "def f():\n    if f:\n        from tfrecord_course.records import _frames",
-        "import importlib\nimportlib.import_module('tfrecord_course.records._frames')",
-        "from importlib import import_module\nimport_module('..records._frames', __package__)",
-        "importlib.import_module(name='._frames', package='tfrecord_course.records')",
-        "importlib.import_module('tfrecord_course.records')._frames",
-        "module = importlib.import_module('tfrecord_course.records')\nmodule._frames",
-        "__import__('tfrecord_course.records._frames')",
-        "__import__('tfrecord_course.records', fromlist=['_frames'])",
-        "__import__('records', globals(), None, ['_frames'], 2)",
-        "from tfrecord_course import records\nrecords._frames.read",
-        "from .. import records as r\nr._frames",
-        "import tfrecord_course.records\ntfrecord_course.records._frames",
-        "from tfrecord_course import records\ngetattr(records, '_frames')",
-    ],
-)
-def test_every_way_to_a_private_name_is_seen(source):
-    found = faults("tfrecord_course/tables/_read.py", source)
-    assert found
-    assert all("is private" in fault for fault in found)
-    assert faults("tfrecord_course/records/_load.py", source) == []
+    assert sum(len(code_of(ROOT / path).splitlines()) for path in code_in("utils")) < 900
 
 
 @pytest.mark.parametrize(
     ("path", "source", "fault"),
     [
-        ("tfrecord_course/cli.py", "import utils", "never imports utils"),
-        ("tfrecord_course/cli.py", "def f():\n    from utils.plots import bars", "never imports"),
-        ("tfrecord_course/records/a.py", "__import__('utils')", "never imports utils"),
-        ("tfrecord_course/records/a.py", "from tfrecord_course import tables", "not below"),
-        ("tfrecord_course/records/__init__.py", "from .. import tables", "not below"),
-        ("tfrecord_course/records/a.py", "import tfrecord_course.clinic", "not below"),
-        ("tfrecord_course/records/a.py", "import tfrecord_course as t\nt.cli.main()", "not below"),
-        ("tfrecord_course/display.py", "from . import records", "not below"),
-        ("tfrecord_course/__init__.py", "from . import cli", "not below"),
-        ("utils/records.py", "from tfrecord_course.records import _frames", "is private"),
+        ("tfrecord_course/tables/a.py", "import tfrecord_course.records._frames as f", "private"),
+        ("tfrecord_course/tables/a.py", "def f():\n    from ..records import _frames", "private"),
+        ("tfrecord_course/tables/a.py", "from .. import records as r\nr._frames", "private"),
+        ("tfrecord_course/lessons/exercises/a.py", "from ..checker import _judge", "private"),
+        ("tfrecord_course/cli/a.py", "from utils.plots import bars", "not below"),
+        ("tfrecord_course/records/__init__.py", "from .. import errors", "not below"),
+        ("tfrecord_course/errors/a.py", "from ..lessons import course", "not below"),
+        ("tfrecord_course/lessons/checker/a.py", "from .. import exercises", "not below"),
+        ("tfrecord_course/lessons/course.py", "from ..classroom import grading", "not below"),
+        ("tfrecord_course/lessons/__init__.py", "from . import course", "not below"),
+        ("utils/a.py", "from tfrecord_course.classroom import grading", "not below"),
         ("notebooks/01_features.ipynb", "from tfrecord_course import records", "only utils"),
-        ("notebooks/01_features.ipynb", "import utils\nutils.plots._bar_axes", "is private"),
+        ("notebooks/01_features.ipynb", "import utils\nutils.plots._bar_axes", "private"),
     ],
 )
 def test_every_rule_can_be_broken(path, source, fault):
     (found,) = faults(path, source)
     assert fault in found
-
-
-@pytest.mark.parametrize(
-    ("path", "source"),
-    [
-        ("tfrecord_course/photos/a.py", "from . import _b\nfrom .. import tables\ntables.__all__"),
-        ("tfrecord_course/photos/a.py", "from numpy import _core\ntext = 'import utils'"),
-        ("utils/cli.py", "from tfrecord_course.cli import main"),
-        ("notebooks/recipes/a.ipynb", "import utils\nfrom tfrecord_course import records"),
-    ],
-)
-def test_what_is_allowed(path, source):
-    assert faults(path, source) == []

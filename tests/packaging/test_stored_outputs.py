@@ -55,6 +55,8 @@ def test_photos():
             assert row["image_name"].decode() == f"{name}/{row['width']}.png"
             pixels = tf.io.decode_image(row["image"], channels=3).numpy()
             assert pixels.tolist() == [[list(colour)] * row["width"]] * row["height"]
+    for pixels, label in records.load(STORED / "photos", 3, (2, 2), pairs=True).unbatch():
+        assert pixels.numpy().tolist() == [[list(list(MADE["COLOURS"].values())[label])] * 2] * 2
 
 
 @pytest.mark.parametrize("name", ["shards", "table", "photos"])

@@ -31,19 +31,15 @@ def test_an_installed_wheel_can_hand_out_run_and_grade(tmp_path, monkeypatch):
         )
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
+    shipped = [path.relative_to(source) for path in source.glob("*/**/*") if path.is_file()]
+    wanted = {
+        ("tfrecord_course" / path if path.parts[0] == "notebooks" else path).as_posix()
+        for path in shipped
+    }
+    assert "tfrecord_course/notebooks/course.toml" in wanted
     pip = [sys.executable, "-m", "pip"]
     call(*pip, "wheel", "--no-deps", "--no-build-isolation", "--no-index", "./source", cwd=tmp_path)
     [wheel] = tmp_path.glob("*.whl")
-    wanted = {
-        path.relative_to(source).as_posix()
-        for pattern in ("*.py", "errors/**/*.toml", "classroom/publishing/deck.*")
-        for path in source.rglob(pattern)
-        if "build" not in path.parts
-    }
-    wanted |= {
-        f"tfrecord_course/{path.relative_to(source).as_posix()}"
-        for path in source.glob("notebooks/**/*.ipynb")
-    }
     assert {name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name} == wanted
     shutil.rmtree(source)
 
@@ -70,7 +66,7 @@ def test_an_installed_wheel_can_hand_out_run_and_grade(tmp_path, monkeypatch):
     )
     assert {name for name in handed_out.namelist() if "dist-info" not in name} == wanted
     for name in built.namelist():
-        if not name.endswith(("/RECORD", "/WHEEL", "/top_level.txt")):
+        if not name.endswith(("/RECORD", "/top_level.txt")):
             assert handed_out.read(name) == built.read(name), name
 
     call(command, "lab", "class/one", "--version", cwd=tmp_path)

@@ -1,9 +1,10 @@
 """Notebooks that install the course themselves, for Colab and other hosted services."""
 
+import hashlib
 import posixpath
 import re
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import nbformat
 from nbformat import NotebookNode
@@ -32,9 +33,6 @@ if importlib.util.find_spec("tfrecord_course") is None:
     if pip.returncode:
         raise RuntimeError(f"The install failed. pip says:\\n{{pip.stderr}}")
     importlib.invalidate_caches()
-    # The install replaces chardet, which the kernel may have imported already.
-    for name in [name for name in sys.modules if name.startswith("chardet")]:
-        del sys.modules[name]
     print("The course is installed.")"""
 _FROM_URL = "    source = {url!r}"
 _FROM_WHEEL = """\
@@ -70,6 +68,8 @@ def _mend_links(notebook: NotebookNode, name: Path, links_to: str | None) -> Non
         path = posixpath.normpath(posixpath.join(name.parent.as_posix(), target))
         if links_to:
             address = quote(f"{links_to.rstrip('/')}/{path}", safe="/:%@+")
+            if anchor and urlsplit(links_to).hostname == "colab.research.google.com":
+                anchor = f"scrollTo={_colab_id(anchor)}"
             return f"[{text}]({address}#{anchor})" if anchor else f"[{text}]({address})"
         section = f", “{anchor.replace('-', ' ')}”" if anchor else ""
         return f"{text} (`{path}`{section})"
@@ -79,7 +79,13 @@ def _mend_links(notebook: NotebookNode, name: Path, links_to: str | None) -> Non
         # Colab gives a heading no anchor of its own.
         if cell.cell_type == "markdown" and (heading := re.match(r"##+ (.*)", cell.source)):
             anchor = quote(heading[1].replace(" ", "-"), safe=":,?'")
+            cell.metadata.id = _colab_id(anchor)
             cell.source = f'<a name="{anchor}"></a>\n\n{cell.source}'
+
+
+def _colab_id(anchor: str) -> str:
+    """From another notebook, Colab can scroll only to a cell, by the id in its metadata."""
+    return hashlib.sha256(unquote(anchor).encode()).hexdigest()[:12]
 
 
 def _fold_for_colab(cell: NotebookNode) -> None:

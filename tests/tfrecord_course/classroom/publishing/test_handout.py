@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from unittest import mock
 
 import nbformat
@@ -32,6 +33,12 @@ def small_course(tmp_path, monkeypatch):
     ]
     for name in ("01_one", "recipes/two"):
         nbformat.write(new_notebook(cells=cells), root / f"{name}.ipynb")
+    nbformat.write(new_notebook(), root / "answers.ipynb")
+    (root / "course.toml").write_text(
+        'notebook = [{name = "01_one", title = "One"}, {name = "recipes/two", title = "Two"}]'
+    )
+    entries = [course.Entry(name, name) for name in ("01_one", "recipes/two")]
+    monkeypatch.setattr(course, "entries", lambda: entries)
     monkeypatch.setattr(course, "ROOT", root)
 
 
@@ -45,6 +52,7 @@ def hand_out(folder, *options):
 def test_the_first_cell_installs_the_wheel_once_and_says_what_is_missing(tmp_path):
     cell = hand_out(tmp_path / "out")[0].source
     [wheel] = (tmp_path / "out").glob("*.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "answers.ipynb" in name]
     venv.create(tmp_path / "env", with_pip=True, symlinks=os.name != "nt")
     paths = sysconfig.get_paths("venv", vars=dict.fromkeys(["base", "platbase"], tmp_path / "env"))
     python = shutil.which("python", path=paths["scripts"])
@@ -65,17 +73,15 @@ def test_the_first_cell_installs_the_wheel_once_and_says_what_is_missing(tmp_pat
     assert (again.returncode, again.stdout) == (0, "")
 
 
-def test_a_url_reaches_pip_as_it_is_and_an_old_chardet_is_forgotten(tmp_path):
+def test_a_url_reaches_pip_as_it_is(tmp_path):
     url = "https://example.org/{a}'\"$(b)\\/course.whl"
     cell = hand_out(tmp_path / "out", "--install-from", url)[0].source
     assert not list(tmp_path.rglob("*.whl"))
     with (
         mock.patch("importlib.util.find_spec", return_value=None),
         mock.patch("subprocess.run", return_value=mock.Mock(returncode=0)) as pip,
-        mock.patch.dict(sys.modules, {"chardet": "old"}),
     ):
         exec(cell, {})
-        assert "chardet" not in sys.modules
     assert pip.call_args.args == ([sys.executable, "-m", "pip", "install", "--quiet", url],)
 
 
@@ -99,6 +105,15 @@ def test_a_link_to_a_neighbour_gets_a_whole_address_or_none(tmp_path, options, l
     prose = hand_out(tmp_path / "out", "--install-from", URL, *options)[1].source
     assert prose.endswith(f"{link}, [out](https://example.org/a.ipynb)")
     assert prose.startswith('<a name="Read-on,-then"></a>')
+
+
+def test_in_colab_a_link_leads_to_the_id_of_a_headings_cell(tmp_path):
+    target = new_notebook(cells=[new_markdown_cell("## Three lists")])
+    nbformat.write(target, course.ROOT / "01_one.ipynb")
+    colab = "https://colab.research.google.com/github/a/b/blob/handouts"
+    prose = hand_out(tmp_path / "out", "--install-from", URL, "--links-to", colab)[1].source
+    heading = nbformat.read(tmp_path / "out/01_one.ipynb", as_version=4).cells[1]
+    assert f"({colab}/01_one.ipynb#scrollTo={heading.metadata.id})" in prose
 
 
 @pytest.mark.parametrize(
