@@ -98,7 +98,7 @@ def prepare(path: Path, settings: Settings) -> tuple[bytes, Prepared]:
             layers, facts = [image], Fact.KEPT if keepable and scale == 1 else Fact(0)
             exact = bool(settings.masks)
         else:
-            layers, exact, facts = _lossless(opened, data, settings.masks)
+            layers, exact, facts = _lossless(opened, _deep.read(opened, data), settings.masks)
         # Pillow has already turned a TIFF, and drops the tag when it does.
         turn = _TURNS.get(_orientation(opened))
     except (Skip, MemoryError):
@@ -155,13 +155,16 @@ def _orientation(image: Image.Image) -> Any:
         return None
 
 
-def _lossless(opened: Image.Image, data: bytes, masks: bool | None) -> tuple[Layers, bool, Fact]:
+def _lossless(
+    opened: Image.Image, deep: np.ndarray | None, masks: bool | None
+) -> tuple[Layers, bool, Fact]:
     """The image in a mode that PNG holds, and whether its values must not be blended."""
-    deep = _deep.read(opened, data)
     image = _storable(opened, keep_palette=bool(masks))
     exact = masks
     if exact is None and (deep is not None or image.mode == "I"):
-        exact = len(np.unique(image if deep is None else deep)) <= _FEW_VALUES
+        exact = (
+            np.count_nonzero(np.bincount(np.ravel(image if deep is None else deep))) <= _FEW_VALUES
+        )
     elif exact is None:
         exact = opened.mode == "P" or image.getcolors(_FEW_VALUES) is not None
     facts = Fact(0)
@@ -171,7 +174,9 @@ def _lossless(opened: Image.Image, data: bytes, masks: bool | None) -> tuple[Lay
         image = Image.fromarray(pixels) if deep is None else image
     if deep is not None:
         return [Image.fromarray(c.astype(np.int32)) for c in np.moveaxis(deep, 2, 0)], exact, facts
-    return [image.convert("RGB") if image.mode in "1P" and not exact else image], exact, facts
+    if image.mode in ("1", "P") and not exact:  # Pillow blends neither
+        image = image.convert("RGB")
+    return [image], exact, facts
 
 
 def _storable(image: Image.Image, keep_palette: bool) -> Image.Image:
@@ -226,7 +231,7 @@ def _transformed(layers: Layers, transform: Transform, path: Path, masks: bool) 
                 f"it returned {type(result).__name__} ({pixels.dtype}, shape {pixels.shape})."
             )
         result = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-    return _lossless(result, b"", masks or None)[0][0]
+    return _lossless(result, None, masks or None)[0][0]
 
 
 def _encoded(layers: Layers, quality: int | None) -> bytes:

@@ -5,6 +5,7 @@ from pathlib import Path
 from tfrecord_course.photos import _decode
 from tfrecord_course.records import files
 
+_DOCUMENTS = {".csv", ".tsv", ".xlsx", ".txt", ".md", ".json", ".xml"}
 _SIDECARS = {".xmp", ".aae", ".tfrecord"}  # a photo editor's settings, and records
 
 
@@ -16,9 +17,10 @@ def find(folder: Path, leave_out: list[Path]) -> tuple[list[str], list[str]]:
     photos: list[str] = []
     others: list[str] = []
     for path in [*found.files, *found.unfinished]:
-        if path.suffix.lower() not in _SIDECARS:
-            kind = photos if _decode.may_be_a_photo(path) else others
-            kind.append(path.relative_to(folder).as_posix())
+        suffix = path.suffix.lower()
+        if suffix not in _SIDECARS:
+            is_photo = suffix not in _DOCUMENTS and _decode.may_be_a_photo(path)
+            (photos if is_photo else others).append(path.relative_to(folder).as_posix())
     if not photos:
         raise ValueError(f"There are no photos in {folder.absolute()}.")
     return sorted(photos), sorted(others)

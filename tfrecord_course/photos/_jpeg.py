@@ -27,6 +27,8 @@ def decode(opened: Image.Image, data: bytes, width: int, height: int) -> tuple[I
     except ValueError as error:
         if _DAMAGE.search(str(error)):
             raise
+        if (bare := stripped(data)) != data:  # the complaint may be of the metadata alone
+            return decode(opened, bare, width, height)
         # Only the first complaint is reported, so a harmless one can hide the rest.
         if _runs_out(data):
             raise ValueError("the pixels end before the image does") from None
@@ -55,13 +57,15 @@ def _segments(data: bytes) -> Iterator[tuple[int, bytes]]:
         start, end = found.span()
         end += int.from_bytes(data[end : end + 2])
         found = _MARKER.search(data, end)
-        if marker == _START_OF_SCAN:
-            end = found.start() if found else len(data)
+        if found and marker == _START_OF_SCAN:
+            end = found.start()
         yield marker, data[start:end]
+    if not found:
+        raise ValueError("the file ends before the image does")
 
 
 def _runs_out(data: bytes) -> bool:
     """Whether the decoder wants more bytes. If so, adding some changes the picture."""
-    whole = stripped(data).removesuffix(_END)
+    whole = data.removesuffix(_END)
     fillers = (b"", bytes(range(1, 255)) * 8)
     return len({Image.open(io.BytesIO(whole + f + _END)).tobytes() for f in fillers}) > 1

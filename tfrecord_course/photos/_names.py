@@ -86,9 +86,11 @@ def choose_column(frame: pd.DataFrame, index: Index) -> str:
         raise ValueError(
             f"The table has no header: it starts with {best!r}. Add a row of column names."
         )
-    # Fewer hits prove nothing, since a lost photo costs the right column one. Repeats do count.
-    varied = [c for c in frame if 2 * frame[c].nunique() > frame[best].nunique()]
-    pool = pool or [c for c in varied if hits[c] >= hits[best] or frame[c].nunique() > 2]
+    if not pool:  # the real names may fit fewer photos, or none
+        values = {column: set(frame[column]) - {""} for column in frame}
+        varied = [c for c in frame if 2 * len(values[c]) > max(4, len(values[best]))]
+        close = [c for c in frame if 2 * hits[c] >= hits[best] and values[c] - {"0", "1"}]
+        pool = [c for c in frame if hits[c] == hits[best] or c in varied or c in close]
     rows = list(map(named[best].get, frame[best]))
     if rivals := [c for c in pool if list(map(named[c].get, frame[c])) != rows]:
         counts = ", ".join(f"{column!r} fits {hits[column]:,}" for column in [best, *rivals])

@@ -131,7 +131,7 @@ def _samples(
     samples = []
     for photo in sorted(in_turns[:6], key=lambda photo: photo.labels):
         image: Image.Image = Image.open(io.BytesIO(photo.stored(spool)))
-        image.draft(None, (_SIDE, _SIDE))
+        image.draft(None, (_SIDE * 3 // 4,) * 2)
         if image.mode.startswith("I"):  # Pillow's own conversion clips these to white
             values = np.asarray(image)
             image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))

@@ -42,7 +42,7 @@ def from_table(
             raise ValueError(f"{option} is {column!r}, but the columns are {list(frame)}.")
     key = options.name_column
     if key is None:
-        taken = [*(options.label_columns or ()), *filter(_is_called_label, frame)]
+        taken = [*(options.label_columns or ()), options.groups, *filter(_is_called_label, frame)]
         key = _names.choose_column(frame.drop(columns=taken, errors="ignore"), index)
     spare = [column for column in frame if column != key]
     chosen = _label_columns(frame[spare], options, [*index_columns, *_row_numbers(frame)])

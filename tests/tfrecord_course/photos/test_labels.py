@@ -1,4 +1,4 @@
-"""Folders and tables as people bring them: the right labels, or a message that names the cause."""
+"""Folders and tables as people bring them: the right labels, or an error that names the cause."""
 
 import base64
 import io
@@ -39,9 +39,13 @@ def noise(seed, side=8):
     return Image.fromarray(np.random.default_rng(seed).integers(0, 256, (side, side, 3), np.uint8))
 
 
-def stored():
-    rows = records.load("out", 64).unbatch().as_numpy_iterator()
-    return {row["image_name"].decode(): row for row in rows}
+def stored(folder="out"):
+    rows = map(records.decode, records.read(folder))
+    return {row["image_name"][0].decode(): row for row in rows}
+
+
+def schema(folder="out"):
+    return json.loads(Path(folder, "manifest.json").read_text())["schema"]
 
 
 def write(names, table=None, **options):
@@ -55,7 +59,7 @@ def labelled(names, table=None, **options):
     """Each stored photo's classes, joined by +, in the order of `names`."""
     classes, rows = write(names, table, **options).classes, stored()
     labels = [rows[name]["label"] for name in names if name in rows]
-    numbers = [np.flatnonzero(label) if np.ndim(label) else [label] for label in labels]
+    numbers = map(np.flatnonzero, labels) if schema()["features"]["label"]["shape"] else labels
     return ["+".join(classes[number] for number in row) for row in numbers]
 
 
@@ -74,27 +78,28 @@ def test_splits_of_any_name_are_refused_until_an_option_settles_them(wrapper, sp
     assert labelled(names, classes=["dog", "cat"]) == right
 
 
-@pytest.mark.parametrize("wrapper", ["Pets", "x/x", "train"])
-def test_a_wrapper_is_no_class(wrapper):
-    with pytest.warns(UserWarning, match=f"'{wrapper}' was taken for a wrapper"):
-        assert labelled([f"{wrapper}/{pet}" for pet in PETS]) == ["cat", "cat", "dog", "dog"]
+@pytest.mark.parametrize("form", ["Pets/{}/{}", "x/x/{}/{}", "train/{}/{}", "{}/images/{}"])
+def test_a_folder_that_all_photos_share_is_no_class(form):
+    names = [form.format(*pet.split("/")) for pet in PETS]
+    assert labelled(names) == ["cat", "cat", "dog", "dog"]
 
 
 @pytest.mark.parametrize(
-    ("names", "cause"),
+    ("names", "cause", "options", "classes"),
     [
-        (["fit/cat/1.jpg", "fit/dog/1.jpg", "predict/1.jpg"], "other folders of photos: 'cat'"),
-        (["monday/cat/1.jpg", "tuesday/dog/1.jpg"], "other folders of photos: 'cat'"),
-        ([f"{s}/{pet}" for s in "abc" for pet in PETS], "other folders of photos: 'cat'"),
-        (["train/1.jpg", "test/2.jpg"], "may be splits"),
-        (["images/1.jpg", "images/2.jpg"], "wrapper"),
-        (["Cat/1.jpg", "dog/1.jpg", "c at/2.jpg"], "differ only in spelling"),
+        (["fit/cat/1.jpg", "fit/dog/1.jpg", "new/1.jpg"], "'cat'", {"class_level": 1}, "fit new"),
+        (["mon/cat/1.jpg", "tue/dog/1.jpg"], "'cat', 'dog'", {"class_level": 2}, "cat dog"),
+        (["cat/1.jpg", "cat/old/2.jpg", "dog/1.jpg"], "'old'", {"class_level": 1}, "cat dog"),
+        (["train/1.jpg", "test/2.jpg", "more/3.jpg"], "may be splits", {"class_level": 0}, ""),
+        (["images/1.jpg", "images/2.jpg"], "wrapper", {"class_level": 0}, ""),
+        (["a_b/1.jpg", "A B/2.jpg"], "only in spelling", {"classes": ["a_b", "A B"]}, "a_b A B"),
     ],
 )
-def test_doubtful_folders_are_mentioned(names, cause):
-    with pytest.warns(UserWarning, match=cause):
-        report = write(names)
-    assert re.search(cause, repr(report))
+def test_doubtful_folders_are_refused_until_an_option_settles_them(names, cause, options, classes):
+    with pytest.raises(ValueError, match=f"{cause}.*{min(options)}"):
+        write(names)
+    assert not Path("out").exists()
+    assert " ".join(write(names, **options).classes) == classes
 
 
 def test_plain_and_doubled_folders_raise_no_doubt():
@@ -108,20 +113,20 @@ def test_a_folder_without_photos_is_no_class_but_one_of_damaged_photos_is():
     put("in/about/licence.pdf", "%PDF")
     put("in/code/deep/train.py", "print()")
     put("in/bird/cut.jpg", b"")
-    with pytest.warns(UserWarning, match="Skipped 3.*licence.pdf"):
+    with pytest.warns(UserWarning, match="Skipped 1.*cut.jpg"):
         assert write(PETS).classes == ["bird", "cat", "dog"]
 
 
 def test_classes_fixes_the_numbers():
     assert write(PETS, classes=["dog", "bird", "cat"]).classes == ["dog", "bird", "cat"]
-    assert [stored()[name]["label"] for name in PETS] == [2, 2, 0, 0]
+    assert [stored()[name]["label"][0] for name in PETS] == [2, 2, 0, 0]
     with pytest.raises(ValueError, match="labelled 'dog'.*only 'cat'"):
         write(PETS, classes=["cat"])
 
 
 def test_classes_orders_numbers_and_columns_of_flags():
     write(FOUR, column([7, 2, 2, 0]), classes=range(10))
-    assert [stored()[name]["label"] for name in FOUR] == [7, 2, 2, 0]
+    assert [stored()[name]["label"][0] for name in FOUR] == [7, 2, 2, 0]
     write(FOUR, "id,a,b\n0,1,0\n1,1,1\n2,0,0\n3,0,1\n", classes=["b", "c", "a"])
     assert stored()["0.jpg"]["label"].tolist() == [0, 0, 1]
 
@@ -139,6 +144,7 @@ def test_classes_orders_numbers_and_columns_of_flags():
         ({"table": "id,label\ncat/1,a\n", "class_level": 1}, "leave out labels"),
         ({"label_separator": ""}, "some text"),
         ({"masks": "yes"}, "True or False"),
+        ({"max_skipped": 0.5}, "whole number"),
     ],
 )
 def test_options_that_make_no_sense(options, cause):
@@ -168,8 +174,8 @@ def test_row_numbers_never_pass_for_names(index_name, lost, shuffled):
         "row,id,label\n0,3,a\n1,3,a\n2,2,b\n3,2,b\n",
     ],
 )
-def test_numbers_that_fit_better_than_the_real_names_are_doubted(table):
-    with pytest.warns(UserWarning, match="'id' might hold them.*name_column="):
+def test_numbers_that_fit_better_than_the_real_names_are_refused(table):
+    with pytest.raises(ValueError, match="'id' fits .*name_column="):
         write(FOUR, table)
 
 
@@ -184,7 +190,7 @@ def test_numbers_that_fit_better_than_the_real_names_are_doubted(table):
         pd.DataFrame({"id": [3, 2, 1, 0], "kind": pd.Categorical(list("bbaa"))}),
         "file,label\nin/0.jpg,a\nin/1.jpg,a\nin/2.jpg,b\nin/3.jpg,b\n",
         pd.DataFrame({"id": [3.0, 2.0, 1.0, 0.0], "kind": list("bbaa")}),
-        "file,label\n0.jpg,a\n1.jpg,a\nfile,label\n2.jpg,b\n3.jpg,b\n",
+        pd.DataFrame({"file": [*FOUR, "file"], "label": [*"aabb", "label"]}),
         pd.DataFrame({"file": FOUR, "mark": ["x", "", "x", ""], "label": list("aabb")}),
     ],
     ids=range(10),
@@ -198,7 +204,10 @@ def test_rows_of_another_folder_label_nothing():
         table = "file,label\nin/0.jpg,a\ntest/0.jpg,b\ntest/1.jpg,b\n"
         assert labelled(FOUR[:2], table, multi_label=True) == ["a"]
     with pytest.raises(ValueError, match="several folders"):
-        write(FOUR[:2], "file,label\ntrain/0.jpg,a\ntest/0.jpg,b\n")
+        write(FOUR[:2], "file,label\ntrain/0.jpg,a\ntest/1.jpg,b\n")
+    Path("test").mkdir()
+    with pytest.raises(ValueError, match="another folder, 'test/'"):
+        write(FOUR[:2], "file,label\ntest/0.jpg,a\ntest/1.jpg,b\n")
 
 
 @pytest.mark.parametrize("separator", [",", ", ", "|", " | ", ";", "/", "+", "&", "、", "\n", "::"])
@@ -220,15 +229,14 @@ def test_lists_in_cells(form):
     [
         (["a|b", "c|d"], "|"),
         (["a|b", "b|c"], "|"),
-        (["a-b", "a", "b"], "-"),
-        (["a_b", "b_c"], "_"),
+        (["a b", "b c"], " "),
         (["a and b", "a", "b"], " and "),
         (["a|b", "a;b", "a", "b"], "|"),
     ],
 )
-def test_a_separator_that_is_not_proven_is_mentioned(cells, separator):
+def test_a_separator_that_is_not_proven_is_refused(cells, separator):
     names = FOUR[: len(cells)]
-    with pytest.warns(UserWarning, match="label_separator="):
+    with pytest.raises(ValueError, match="label_separator="):
         write(names, column(cells))
     assert labelled(names, column(cells), label_separator=separator)[0] == "a+b"
 
@@ -241,24 +249,29 @@ def test_a_separator_that_is_not_proven_is_mentioned(cells, separator):
         ["non_cancer", "cancer", "cancer", "cancer"],
         ["고양이", "बिल्ली", "A+", "A+"],
         ["1", "2", "3", "1"],
+        ["23", "-1", "67", "23"],
+        ["a-b", "a", "b", "b_c"],
     ],
 )
 def test_names_with_marks_in_them_stay_whole(cells):
     assert labelled(FOUR, column(cells)) == cells
 
 
-def test_spaces_that_may_be_part_of_a_name_are_mentioned():
-    with pytest.warns(UserWarning, match="'brown bear' was read as"):
-        write(FOUR[:2], column(["polar bear", "brown bear"], "labels"))
-    with pytest.warns(UserWarning, match="several rows"):
-        write(FOUR[:2], "id,label\n0,polar bear\n0,owl\n1,owl\n", multi_label=True)
+def test_spaces_that_may_be_part_of_a_name_are_refused():
+    bears = column(["polar bear", "brown bear"], "labels")
+    with pytest.raises(ValueError, match="'brown bear' could be one label or several"):
+        write(FOUR[:2], bears)
+    assert labelled(FOUR[:2], bears, classes=bears["labels"]) == ["polar bear", "brown bear"]
+    rows = "id,label\n0,polar bear\n0,owl\n1,owl\n"
+    assert labelled(FOUR[:2], rows, multi_label=True) == ["owl+polar bear", "owl"]
 
 
 @pytest.mark.parametrize(
     "cells",
     [
         [0.5, 1.25, 10.5, -3.0],
-        ["1 2 30 40", "5 6 70 80"],
+        [0.5, 0.5, 1, 1],
+        ["(1, 2, 30, 40)", "(5, 6, 70, 80)"],
         [[0.1, 0.2, 0.3, 0.4]],
         ['[{"x": 1, "y": 2, "width": 3, "height": 4}]', "[]"],
         ["[0, 1, 0]", "[1, 0, 0]"],
@@ -269,19 +282,22 @@ def test_what_is_not_a_class_is_refused(cells):
         write(FOUR[: len(cells)], column(cells, "target"))
 
 
-@pytest.mark.parametrize("cells", [[23, 45, 67, 23], [0.5, 0.5, 1, 1], [-1, 0, 1, 1]])
-def test_what_may_not_be_a_class_is_mentioned_until_classes_lists_it(cells):
+@pytest.mark.parametrize("cells", [[0.5, 0.5, 1.0, 1.0], ["a", "NA", "?", "a"], list("a+a-")])
+def test_what_may_not_be_a_class_is_refused_until_classes_lists_it(cells):
     table = column(cells, "target")
-    with pytest.warns(UserWarning, match="'target'.*classes="):
+    with pytest.raises(ValueError, match="'target'.*classes="):
         write(FOUR, table)
-    assert labelled(FOUR, table, classes=table["target"].unique()) == list(
-        map(str, table["target"])
-    )
+    assert labelled(FOUR, table, classes=table["target"].unique()) == list(map(str, cells))
 
 
-def test_captions_are_mentioned():
+def test_the_notes_say_when_a_number_is_not_its_label():
+    assert "position" in write(FOUR, column([1, 2, 2, 7])).notes[0]
+    assert write(FOUR, column([0, 1, 1, 0])).notes == []
+
+
+def test_captions_are_refused():
     names = [f"{n}.jpg" for n in range(12)]
-    with pytest.warns(UserWarning, match="Few rows share a value"):
+    with pytest.raises(ValueError, match="few rows share"):
         write(names, pd.DataFrame({"file": names, "note": list("abcdefghijkl")}))
 
 
@@ -292,59 +308,46 @@ def test_captions_are_mentioned():
         ("id,a,b,held\n0,1,0,1\n1,0,1,0\n2,1,0,0\n3,0,1,1\n", "'held' may be"),
         ("id,a,b\n0,1,\n1,0,1\n2,,0\n3,1,1\n", "blanks in 2 row"),
         ("id,target,tank\n0,1,0\n1,0,1\n2,0,0\n3,1,0\n", "'tank' too"),
-        ("id,label\n0,cat\n1,NA\n2,cat\n3,?\n", "'NA' became classes"),
-        ("id;target\n0;0,5\n1;1,25\n2;10,5\n3;3\n", "'0,5' was kept as one"),
+        ("file,label,second\n0.jpg,a,b\n1.jpg,b,\n", "'second' too"),
+        ("id,label\n0,1 2 30 40\n1,5 6 70 80\n", "'1 2 30 40' could be"),
+        ("id;target\n0;0,5\n1;1,25\n2;10,5\n3;3\n", "'0,5' could be one label or several"),
     ],
 )
-def test_doubtful_tables_are_mentioned(table, cause):
-    with pytest.warns(UserWarning, match=cause):
+def test_doubtful_tables_are_refused(table, cause):
+    with pytest.raises(ValueError, match=cause):
         write(FOUR, table)
 
 
-def test_a_table_of_splits_for_folders_of_classes_is_mentioned():
-    with pytest.warns(UserWarning, match="'part' was taken for the labels, and not the subfolders"):
+def test_a_table_of_splits_for_folders_of_classes_is_refused():
+    with pytest.raises(ValueError, match="'part' sorts the photos one way"):
         write(PETS, pd.DataFrame({"file": PETS, "part": list("abab")}))
 
 
-def test_a_second_column_of_labels_is_mentioned():
-    with pytest.warns(UserWarning, match="'second' too"):
-        write(FOUR[:2], "file,label,second\n0.jpg,a,b\n1.jpg,b,\n")
+def test_the_report_names_unused_columns_and_files():
+    others = ["0.xml", "boxes.mat", "labels/1.txt"]
+    for name in others:
+        put(f"in/{name}", "0 0.5 0.5 0.2 0.2")
+    report = write(FOUR[:2], column(["cat", "dog"], "class").assign(xmin=1, ymin=2))
+    assert (report.unused_columns, report.unused_files) == (["xmin", "ymin"], others)
+    assert all(name in repr(report) for name in ["xmin", "ymin", *others])
 
 
-@pytest.mark.parametrize("options", [{}, {"label_columns": ["class"]}])
-@pytest.mark.parametrize(
-    "boxes",
-    [
-        {"xmin": 1, "ymin": 1, "xmax": 4, "ymax": 4},
-        {"links": 0.1, "oben": 0.1, "breite": 0.5, "höhe": 0.5},
-        {"where": "[834.0, 222.0, 56.0, 36.0]"},
-        {"shape": '{"name":"rect","x":1,"y":2,"width":3,"height":4}'},
-        {"p": "(1, 2)", "q": "(3, 4)"},
-    ],
-)
-def test_boxes_in_the_table_are_mentioned(boxes, options):
-    with pytest.warns(UserWarning, match=f"boxes, in '{next(iter(boxes))}'"):
-        write(FOUR[:2], column(["cat", "dog"], "class").assign(**boxes), **options)
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("cat/1.xml", "<annotation/>"),
-        ("labels/1.txt", "0 0.5 0.5 0.2 0.2"),
-        ("cat/1.jpg.json", "{}"),
-        ("coco.json", '{"annotations": [{"bbox": [1, 2, 3, 4]}]}'),
-        ("cvat.xml", '<image name="cat/1.jpg"><box xtl="1"/></image>'),
-        ("voc/other.xml", "<xmin>1</xmin><ymin>1</ymin><xmax>4</xmax><ymax>4</ymax>"),
-        ("boxes.csv", "id,x,y,w,h\n1,1,1,4,4\n"),
-        ("boxes.mat", "MATLAB"),
-        ("metadata.jsonl", "{}"),
-    ],
-)
-def test_files_of_boxes_are_mentioned(name, content):
-    put(f"in/{name}", content)
-    with pytest.warns(UserWarning, match=name):
-        assert write(PETS).classes == ["cat", "dog"]
+def test_skipping_more_than_five_photos_and_a_tenth_is_an_error():
+    names = [f"{n}.jpg" for n in range(70)]
+    table = pd.DataFrame({"file": names, "label": ["a", "b"] * 35})
+    with pytest.raises(ValueError, match="6 of the 8 photos.*max_skipped=.*\n'2.jpg'.*: no label"):
+        write(names[:8], table[:2])
+    assert not Path("out").exists()
+    with pytest.warns(UserWarning, match="Skipped 5"):
+        assert write([], table[:3]).records == 3
+    with pytest.warns(UserWarning, match="Skipped 7"):
+        assert write(names, table[:63]).records == 63
+    put("in/0.jpg", b"")
+    with pytest.raises(ValueError, match="8 of the 70 photos.*\n'0.jpg': empty file"):
+        write([], table[:63])
+    assert len(stored()) == 63
+    with pytest.warns(UserWarning, match="Skipped 8"):
+        assert write([], table[:63], max_skipped=8).records == 62
 
 
 def test_the_table_and_the_output_may_be_inside_the_folder():
@@ -354,76 +357,13 @@ def test_the_table_and_the_output_may_be_inside_the_folder():
         assert photos.write_photos("in", "in/records", table).records == 1
 
 
-def mask_in(mode):
-    numbers = np.zeros((90, 120), np.uint8)
-    numbers[10:50, 13:71], numbers[41:77, 50:101] = 1, 7
-    if mode == "instances":
-        numbers = np.arange(108, dtype=np.uint8).reshape(9, 12).repeat(10, 0).repeat(10, 1)
-    if mode in ("I;16", "I", "F"):
-        return Image.fromarray(numbers.astype({"I;16": "u2", "I": "i4", "F": "f4"}[mode]) * 100)
-    if mode == "1":
-        return Image.fromarray(numbers > 0)
-    mask = Image.fromarray(numbers)
-    if mode == "P":
-        mask.putpalette(bytes(range(255, 231, -1)))
-    return mask if mode in ("P", "instances") else mask.convert(mode)
-
-
-@pytest.mark.parametrize("size", [None, 47])
-@pytest.mark.parametrize(
-    "mode", ["1", "L", "P", "LA", "RGB", "RGBA", "I;16", "I", "F", "instances"]
-)
-def test_a_mask_keeps_its_values(mode, size):
-    mask, name = mask_in(mode), "m.tif" if mode in ("I", "F") else "m.png"
-    put(f"in/{name}", mask)
-    with pytest.warns(UserWarning, match=f"look like masks.*{name}"):
-        write(FOUR, size=size)
-    image = Image.open(io.BytesIO(stored()[name]["image"]))
-    assert (image.format, image.width) == ("PNG", size or 120)
-    np.testing.assert_array_equal(np.unique(image), np.unique(mask))
-
-
-def test_a_mask_with_one_value_keeps_it():
-    put("in/m.png", Image.fromarray(np.full((60, 60), 3, "u2")))
-    with pytest.warns(UserWarning, match="look like masks"):
-        write([], size=47)
-    assert np.unique(Image.open(io.BytesIO(stored()["m.png"]["image"]))).tolist() == [3]
-
-
-def test_a_mask_saved_as_a_jpeg_is_mentioned():
-    put("in/m.jpg", mask_in("1").convert("L"))
-    with pytest.warns(UserWarning, match="look like masks"):
-        write([], size=47)
-
-
-def test_the_masks_option_settles_it():
-    put("in/m.png", mask_in("P"))
-    write([], size=47, masks=False)
-    assert Image.open(io.BytesIO(stored()["m.png"]["image"])).format == "JPEG"
-    write([], size=47, masks=True, transform=lambda mask: np.asarray(mask)[::-1])
-    assert np.unique(Image.open(io.BytesIO(stored()["m.png"]["image"]))).tolist() == [0, 1, 7]
-
-
-def test_identical_files_with_different_labels_are_mentioned():
-    put("in/dog/copy.jpg", noise(0))
-    with pytest.warns(UserWarning, match="Identical.*cat/1.jpg = dog/copy.jpg"):
-        write(PETS)
-
-
-@pytest.mark.parametrize("progressive", [False, True])
-@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
-@pytest.mark.parametrize(
-    "oddity", [(b"\xff\xdb", b"\0\0\xff\xdb"), (b"\xff\xc4", b"junk\xff\xc4")], ids=range(2)
-)
-def test_a_harmless_oddity_does_not_hide_a_cut(oddity, mode, progressive):
-    data = io.BytesIO()
-    noise(0, 128).convert(mode).save(data, "JPEG", progressive=progressive)
-    odd = data.getvalue().replace(*oddity, 1)
-    put("in/whole.jpg", odd + b"a trailer \xff\xd9")
-    put("in/cut.jpg", odd[: len(odd) // 2] + b"\xff\xd9")
-    with pytest.warns(UserWarning, match=r"Skipped 1.*cut.jpg \(damaged"):
-        write([])
-    assert list(stored()) == ["whole.jpg"]
+def test_identical_photos_with_different_labels_are_all_left_out():
+    put("in/cat/copy.jpg", noise(0))
+    put("in/dog/copy.jpg", Path("in/cat/copy.jpg").read_bytes() + b"a trailer")
+    with pytest.warns(UserWarning, match="Skipped 3.*identical to dog/copy.jpg"):
+        report = write(PETS)
+    assert list(report.skipped["name"]) == ["cat/1.jpg", "cat/copy.jpg", "dog/copy.jpg"]
+    assert (sorted(stored()), report.duplicates) == (PETS[1:], [])
 
 
 def test_a_group_stays_in_one_fold_and_copies_join_groups():
@@ -433,11 +373,13 @@ def test_a_group_stays_in_one_fold_and_copies_join_groups():
     table = pd.DataFrame([*rows, ("copy.jpg", "p7", "a")], columns=["file", "patient", "kind"])
     for seed in range(3):
         write(names, table, folds=3, groups="patient", seed=seed)
-        folds = table["file"].map({name: row["fold"] for name, row in stored().items()})
+        folds = table["file"].map({name: row["fold"][0] for name, row in stored().items()})
         assert folds.groupby(table["patient"].replace("p7", "p0")).nunique().max() == 1
         assert folds.nunique() == 3
     with pytest.raises(ValueError, match=r"7 group\(s\) can be used, too few for 8"):
         write(names, table, folds=8, groups="patient")
+    with pytest.raises(ValueError, match="no group for '0.jpg'"):
+        write(names, table.replace("p0", ""), groups="patient")
 
 
 def test_the_report_shows_photos_beside_their_labels():
@@ -448,3 +390,88 @@ def test_the_report_shows_photos_beside_their_labels():
     pixels = [Image.open(io.BytesIO(base64.b64decode(d))).getpixel((0, 0)) for d, _ in shown]
     found = [(np.argmax(pixel), label) for pixel, (_, label) in zip(pixels, shown, strict=True)]
     assert found == [(0, "&quot;red&quot;")] * 3 + [(2, "&lt;blue")]
+
+
+def test_the_report_shows_whole_names_beside_its_bars():
+    long = "a class whose name goes on and on, number "
+    cells = [f"{long}1", f"{long}2", "<猫>", "<猫>"]
+    page = write(FOUR, column(cells), multi_label=False)._repr_html_()
+    bars = re.findall(r'>([^<]+)</span><span><span [^>]*width:(\d+)%"></span> (\d+)', page)
+    assert bars == [("&lt;猫&gt;", "80", "2"), (cells[0], "40", "1"), (cells[1], "40", "1")]
+
+
+def train(table=None, **options):
+    """Write a training set of a bird, a cat and a dog, beside "out"."""
+    for seed, name in enumerate(["bird/a.jpg", "cat/b.jpg", "dog/c.jpg"], 100):
+        put(f"training photos/{name}", noise(seed))
+    photos.write_photos("training photos", "train", table and put("train.csv", table), **options)
+
+
+SEVERAL = "file,label\na.jpg,bird\nb.jpg,cat\nc.jpg,cat|dog\n"
+
+
+def test_like_keeps_the_numbers_of_a_set_that_lacks_a_class():
+    train()
+    with pytest.raises(ValueError, match=r"'cat', 'dog'.*'bird'.*like='.*train'.*like=False"):
+        write(PETS)
+    assert not Path("out").exists()
+    assert write(PETS, like=False).classes == ["cat", "dog"]
+    assert write(PETS, like="train").classes == ["bird", "cat", "dog"]
+    assert [stored()[name]["label"].tolist() for name in PETS] == [[1], [1], [2], [2]]
+    assert schema()["features"] == schema("train")["features"]
+
+
+@pytest.mark.parametrize(
+    ("table", "right"),
+    [
+        (None, ["cat", "cat", "dog", "dog"]),
+        ("file,label\ncat/1,cat\ncat/2,cat\ndog/1,dog\ndog/2,dog\n", ["cat", "cat", "dog", "dog"]),
+        (
+            "file,label\ncat/1,bird dog\ncat/2,cat\ndog/1,cat\ndog/2,cat\n",
+            ["bird+dog", *["cat"] * 3],
+        ),
+        (pd.DataFrame({"f": PETS, "note": "x", "dog": 1, "cat": 0, "bird": 1}), ["bird+dog"] * 4),
+    ],
+    ids=range(4),
+)
+def test_like_keeps_several_labels_for_each_photo(table, right):
+    train(SEVERAL, label_separator="|")
+    assert labelled(PETS, table, like="train") == right
+    assert schema()["features"]["label"]["shape"] == [3]
+
+
+def test_the_same_classes_in_another_shape_are_refused_beside_each_other():
+    train(SEVERAL, label_separator="|")
+    with pytest.raises(ValueError, match="one for each.*any number for each.*like="):
+        write([*PETS, "bird/1.jpg"])
+
+
+def test_other_classes_and_the_output_that_is_replaced_are_no_obstacle():
+    train()
+    assert write(["ant/1.jpg", "bee/1.jpg"]).classes == ["ant", "bee"]
+    put("in/fly/1.jpg", noise(9))
+    assert write([]).classes == ["ant", "bee", "fly"]
+
+
+def test_like_gives_a_flat_folder_the_classes_and_no_label():
+    train(SEVERAL, label_separator="|")
+    assert write(FOUR, like="train").classes == ["bird", "cat", "dog"]
+    assert "label" not in schema()["features"] | stored()["0.jpg"]
+    photos.write_photos("training photos", "third", like="out")
+    assert schema("third")["features"] == schema("train")["features"]
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "cause"),
+    [
+        (["cat/1.jpg", "fox/2.jpg"], {}, "'fox/2.jpg': labelled 'fox'.*like='train'"),
+        (["unsorted/1.jpg"], {}, "'unsorted/1.jpg'.*class_level=0"),
+        (FOUR[:2], {"table": "id,label\n0,cat\n1,cat|dog\n"}, "'1.jpg': labelled 'cat.dog'"),
+        (PETS, {"classes": ["cat", "dog"]}, "Leave out classes"),
+        (PETS, {"multi_label": True}, "Leave out classes"),
+    ],
+)
+def test_what_does_not_fit_like_is_refused(names, options, cause):
+    train()
+    with pytest.raises(ValueError, match=cause):
+        write(names, like="train", **options)
