@@ -14,7 +14,9 @@ def _grade(arguments: argparse.Namespace) -> int:
         feedback=arguments.feedback,
         gradebook=arguments.gradebook,
         exercises_file=arguments.exercises,
+        handouts=arguments.handout,
         jobs=arguments.jobs,
+        confined=not arguments.unconfined,
     )
     return 0
 
@@ -30,7 +32,7 @@ def add(commands: argparse._SubParsersAction) -> None:
     grade = commands.add_parser(
         "grade",
         help="mark the exercises in learners' notebooks",
-        epilog="This runs the learners' code with your rights, without a sandbox.",
+        epilog="Each notebook is kept from your files, from the others and from the network.",
     )
     grade.add_argument(
         "folder",
@@ -47,9 +49,20 @@ def add(commands: argparse._SubParsersAction) -> None:
     )
     grade.add_argument("--feedback", metavar="DIR", type=Path, help="one HTML page a learner")
     grade.add_argument(
-        "--gradebook", metavar="FILE.csv", type=Path, help="one row a learner: points by lesson"
+        "--gradebook",
+        metavar="FILE.csv",
+        type=Path,
+        help="points, as Canvas or Moodle imports them",
     )
     grade.add_argument("--exercises", metavar="FILE.py", type=Path, help="exercises of your own")
+    grade.add_argument(
+        "--handout",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="a file that learners were given, to put beside each notebook; repeat it for more",
+    )
     grade.add_argument(
         "--timeout",
         metavar="SECONDS",
@@ -59,6 +72,11 @@ def add(commands: argparse._SubParsersAction) -> None:
     )
     grade.add_argument(
         "--jobs", metavar="N", type=int, help="notebooks to run at once (default: one a core)"
+    )
+    grade.add_argument(
+        "--unconfined",
+        action="store_true",
+        help="run the learners' code with your rights, where the system cannot confine it",
     )
     grade.set_defaults(act=_grade)
 

@@ -68,7 +68,7 @@ class Unpacker:
 
     def _folder(self, folder: Path, above: tuple[str, ...]) -> Iterator[Entry]:
         for path in sorted(folder.iterdir()):
-            parts = (*above, _tidy(path.name))
+            parts = (*above, tidy(path.name))
             if Path(os.path.realpath(path)) in self._ignored:
                 continue
             try:
@@ -158,10 +158,10 @@ def _parts_of(member: zipfile.ZipInfo) -> tuple[str, ...]:
     if not member.flag_bits & 0x800:  # macOS writes UTF-8 without setting the flag that says so
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
-    return tuple(_tidy(part) for part in re.split(r"[/\\]", name) if part not in ("", "."))
+    return tuple(tidy(part) for part in re.split(r"[/\\]", name) if part not in ("", "."))
 
 
-def _tidy(name: str) -> str:
+def tidy(name: str) -> str:
     """One spelling for each accent, and nothing that a terminal would obey."""
     return re.sub(
         r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", unicodedata.normalize("NFC", name)

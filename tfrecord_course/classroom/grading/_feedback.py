@@ -9,9 +9,7 @@ from tfrecord_course.classroom.grading._learners import Learner
 from tfrecord_course.classroom.grading._lessons import Lesson
 from tfrecord_course.classroom.grading._marks import Marked
 
-PAGE = "<!doctype html><!-- tfrecord-course feedback -->"
-
-_HEAD = """<html lang="en"><meta charset="utf-8">
+_HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -37,18 +35,16 @@ def paths(folder: Path, learners: Sequence[Learner]) -> list[Path]:
     return [folder / f"{stem}.html" for stem in taken.values()]
 
 
-def write(path: Path, marked: Marked, lessons: Sequence[Lesson]) -> None:
-    page = "\n".join([PAGE, _HEAD, *_parts(marked, lessons), "</html>\n"])
-    path.write_text(page, encoding="utf-8", errors="replace")
+def page(marked: Marked, lessons: Sequence[Lesson]) -> str:
+    return "\n".join([_HEAD, *_parts(marked, lessons), "</html>\n"])
 
 
 def _parts(marked: Marked, lessons: Sequence[Lesson]) -> Iterator[str]:
     title = escape(f"Feedback for {marked.work.learner.name}")
-    points = sum(map(marked.points, lessons))
-    most = sum(len(lesson.functions) for lesson in lessons)
-    yield f"<title>{title}</title><h1>{title}</h1><p>You passed {points} of {most} exercises.</p>"
+    total = f"{marked.points(*lessons)} of {marked.most(*lessons)}"
+    yield f"<title>{title}</title><h1>{title}</h1><p>You have {total} points.</p>"
     for lesson in lessons:
-        score = f"{marked.points(lesson)} of {len(lesson.functions)}"
+        score = f"{marked.points(lesson)} of {marked.most(lesson)}"
         yield f"<h2>{escape(lesson.title or lesson.number)}: {score}</h2>"
         for mark in map(marked.marks.__getitem__, lesson.functions):
             yield f"<section>{mark.result._repr_html_()}"

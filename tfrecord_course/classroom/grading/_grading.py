@@ -1,5 +1,6 @@
 """Mark a class, from what was handed in to the sheets and the feedback."""
 
+import asyncio
 import os
 import tempfile
 from collections import defaultdict
@@ -12,14 +13,16 @@ from tfrecord_course.classroom.grading import (
     _lessons,
     _marking,
     _marks,
+    _outputs,
     _sheets,
+    _teachers,
 )
 from tfrecord_course.classroom.grading._archives import Entry, Unpacker
-from tfrecord_course.classroom.grading._shell import Job
+from tfrecord_course.classroom.grading._confinement import Confinement
+from tfrecord_course.classroom.grading._running import Terms
 from tfrecord_course.classroom.grading._submissions import Work, collect
 from tfrecord_course.errors.logs import native_log
 from tfrecord_course.lessons import exercises
-from tfrecord_course.lessons.checker import Exercise, judge
 
 _MOST_NAMES = 5  # in a line about files that are passed over; notebooks are always named
 
@@ -32,7 +35,9 @@ def grade(
     feedback: Path | None = None,
     gradebook: Path | None = None,
     exercises_file: Path | None = None,
+    handouts: Sequence[Path] = (),
     jobs: int | None = None,
+    confined: bool = True,
 ) -> None:
     """Mark a folder or a zip. Only lessons that someone handed in get rows."""
     if timeout < 1:
@@ -42,19 +47,27 @@ def grade(
     outputs = [path.resolve() for path in (out, gradebook, feedback) if path]
     if len(set(outputs)) < len(outputs):
         raise ValueError("--out, --gradebook and --feedback each need a name of their own.")
-    _require_replaceable(out, _sheets.SHEET, "grade sheet", "--out")
+    _outputs.require_writable(out, "--out")
     if gradebook:
-        _require_replaceable(gradebook, _sheets.GRADEBOOK, "gradebook", "--gradebook")
-    exercises_file = exercises_file.resolve() if exercises_file else None
-    known = _lessons.of_course() + _lessons.of_teacher(_teachers(exercises_file))
+        _outputs.require_writable(gradebook, "--gradebook")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
+    with native_log():
+        homework = _teachers.read(exercises_file.resolve()) if exercises_file else _teachers.NONE
+    for path in handouts:
+        if not path.is_file() or path.resolve() in homework.private:
+            raise ValueError(f"--handout takes files that hold no solution, which {path} is not.")
+    handed_out = [*homework.handed_out, *(path.absolute() for path in handouts)]
+    known = _lessons.of_course() + _lessons.of_teacher(homework.exercises)
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        entries = Unpacker(Path(scratch), outputs).entries(folder)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        scratch = Path(name).resolve()
+        ledgers = [path.with_name(_outputs.LEDGER) for path in outputs if path.name]
+        entries = Unpacker(scratch, outputs + ledgers).entries(folder)
         learners, strays = _learners.sort_out(entries, zipped=folder.is_file())
         works = [collect(learner, known) for learner in learners]
         _tell_what_is_left_out(works, strays)
-        handed_in = [(work, submission) for work in works for submission in work.submissions]
-        lessons = [x for x in known if any(x in submission.lessons for _, submission in handed_in)]
+        labels = {x: f"{work.learner.name}, {x.name}" for work in works for x in work.submissions}
+        lessons = [lesson for lesson in known if any(lesson in x.lessons for x in labels)]
         if not lessons:
             raise ValueError(
                 f"No notebook in {folder} holds a known exercise. It needs a download from Canvas "
@@ -62,53 +75,33 @@ def grade(
             )
         pages = _feedback.paths(feedback, learners) if feedback else []
         for page in pages:
-            _require_replaceable(page, _feedback.PAGE, "feedback page", "--feedback")
-        for parent in {path.parent for path in (out, gradebook, *pages) if path}:
-            parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=parent).close()  # fail now, and not after the marking
+            _outputs.require_writable(page, "--feedback")
+        private = [folder.resolve(), scratch, *outputs, *homework.private]
+        confinement = Confinement(handed_out, private) if confined else None
+        if confinement:
+            confinement.require(scratch / "trial")
 
-        print(f"Learners: {len(learners)}. Notebooks: {len(handed_in)}.", flush=True)
-        queue = [
-            (f"{work.learner.name}, {submission.name}", Job(submission, timeout, exercises_file))
-            for work, submission in handed_in
-        ]
-        reports = _marking.mark_all(queue, jobs or _marking.at_once(), Path(scratch))
+        print(f"Learners: {len(learners)}. Notebooks: {len(labels)}.", flush=True)
+        own = {exercise.id: exercise for exercise in homework.exercises}
+        with native_log():
+            marked = {k: own.get(k) or exercises.find(k) for x in lessons for k in x.functions}
+        copies = {path.name: path for path in handed_out}
+        stand_ins = homework.stand_ins(scratch)
+        terms = Terms(timeout, marked, homework.sealed, copies, stand_ins, confinement)
+        reports = asyncio.run(_marking.mark_all(labels, terms, jobs or _marking.at_once()))
 
-    by_submission = {job.submission: r for (_, job), r in zip(queue, reports, strict=True)}
-    everyone = [_marks.combine(work, lessons, by_submission) for work in works]
-    _sheets.write_sheet(out, everyone)
+    everyone = [_marks.combine(work, marked, reports) for work in works]
+    files = {out: _sheets.sheet(everyone)}
+    if gradebook:
+        files[gradebook] = _sheets.gradebook(everyone, lessons)
+    files |= {path: _feedback.page(x, lessons) for path, x in zip(pages, everyone, strict=False)}
     _sheets.summarise(everyone, lessons)
+    _outputs.write(files)
     print(f"The grades are in {out}.")
     if gradebook:
-        _sheets.write_gradebook(gradebook, everyone, lessons)
-        print(f"The gradebook is in {gradebook}.")
+        print(f"The gradebook is in {gradebook}. {_sheets.destination(everyone, lessons)}")
     if feedback:
-        for page, marked in zip(pages, everyone, strict=True):
-            _feedback.write(page, marked, lessons)
         print(f"The feedback pages are in {feedback}.")
-
-
-def _require_replaceable(path: Path, start: str, kind: str, option: str) -> None:
-    if not path.exists():
-        return
-    if not path.is_file() or not path.read_text("utf-8-sig", "replace").startswith(start):
-        raise ValueError(
-            f"{path} exists and is not a {kind} from an earlier run. Choose another {option}."
-        )
-
-
-def _teachers(path: Path | None) -> list[Exercise]:
-    """A teacher's exercises, once each solution has passed: a wrong case would fail the class."""
-    if path is None:
-        return []
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
-    with native_log():
-        found = exercises.in_file(path)
-        results = [judge(e, e.solution) for e in found if e.has_solution]
-    for result in results:
-        if result.status != "passed":
-            raise ValueError(f"In {path.name}, a solution fails its own cases.\n{result!r}")
-    return found
 
 
 def _tell_what_is_left_out(works: Sequence[Work], strays: Sequence[Entry]) -> None:

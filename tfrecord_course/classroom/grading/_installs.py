@@ -1,4 +1,4 @@
-"""All learners' notebooks share one environment, so none may install or remove a package."""
+"""No notebook may install or remove a package. Confined, it would only wait for the network."""
 
 import re
 import sys
@@ -16,7 +16,7 @@ class Refused(PermissionError):
 def is_all_of(source: str) -> bool:
     """Whether a cell installs something and holds no Python, so that it can be left out whole."""
     lines = [line.strip() for line in source.splitlines() if line.strip()]
-    is_script = lines[0].startswith(("%%bash", "%%sh", "%%script"))
+    is_script = source.lstrip().startswith(("%%bash", "%%sh", "%%script"))
     is_commands = all(line.startswith(("!", "%", "#")) for line in lines)
     return (is_script or is_commands) and any(map(_COMMAND.search, lines))
 

@@ -9,8 +9,12 @@ from pathlib import PurePosixPath
 from tfrecord_course.classroom.grading._archives import Entry, is_hidden, is_zip
 from tfrecord_course.lessons import course
 
-# Canvas leaves the name out when marking is anonymous. Moodle makes a folder, or a prefix.
-_CANVAS = re.compile(r"(?:(?P<name>.*?)_)??(?P<late>late_)?(?P<id>\d+)_\d+_(?P<file>.+)", re.I)
+# When marking is anonymous, Canvas gives a code in place of the name and the id.
+_CANVAS = re.compile(
+    r"(?:(?P<name>.*?)_)??(?P<late>late_)?(?:(?P<code>anon_[a-z\d]{5})|(?P<id>\d+))_\d+_(?P<file>.+)",
+    re.I,
+)
+# Moodle makes a folder, or a prefix.
 _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+_?(?P<file>.*)")
 
 
@@ -20,6 +24,7 @@ class Learner:
 
     name: str
     id: str = ""  # the platform's
+    platform: str = ""  # "Canvas" or "Moodle", if there is an id
     late: bool = False
     files: dict[Entry, PurePosixPath] = field(default_factory=dict)  # as the learner named them
 
@@ -35,13 +40,13 @@ def sort_out(entries: Sequence[Entry], zipped: bool) -> tuple[list[Learner], lis
     owners = list(_owners(visible, 0))
     # Zipping a class's folder puts that folder, and nothing else, at the top of the zip.
     if zipped and len({entry.parts[0] for entry in visible}) == 1 and owners:
-        is_plain = all(name == entry.parts[0] for entry, name, *_ in owners)
-        if is_plain and len({name for _, name, *_ in _owners(visible, 1)}) > 1:
+        is_plain = all(owner.name == entry.parts[0] for entry, owner, _ in owners)
+        if is_plain and len({owner.name for _, owner, _ in _owners(visible, 1)}) > 1:
             owners = list(_owners(visible, 1))
     found: dict[tuple[str, str], Learner] = {}
-    for entry, name, identity, late, parts in owners:
-        learner = found.setdefault((name, identity), Learner(name, identity))
-        learner.late |= late
+    for entry, owner, parts in owners:
+        learner = found.setdefault((owner.name, owner.id), owner)
+        learner.late |= owner.late
         learner.files[entry] = PurePosixPath(*parts)
     namesakes = Counter(name for name, _ in found)
     for learner in found.values():
@@ -54,8 +59,8 @@ def sort_out(entries: Sequence[Entry], zipped: bool) -> tuple[list[Learner], lis
 
 def _owners(
     entries: Sequence[Entry], depth: int
-) -> Iterator[tuple[Entry, str, str, bool, tuple[str, ...]]]:
-    """(entry, name, id, late, own path), going by the names at one depth."""
+) -> Iterator[tuple[Entry, Learner, tuple[str, ...]]]:
+    """(entry, owner, own path), going by the names at one depth."""
     groups = defaultdict(list)
     for entry in entries:
         if len(entry.parts) > depth:
@@ -67,15 +72,13 @@ def _owners(
         if not match and (is_zip(top) or not is_folder):
             match = _CANVAS.fullmatch(top)
         if match:
-            name, identity = match["name"] or match["id"], match["id"] or ""
             for entry in group:
-                parts = (match["file"], *entry.parts[depth + 1 :])
-                yield entry, name, identity, bool(match.groupdict().get("late")), parts
+                yield entry, _named(match), (match["file"], *entry.parts[depth + 1 :])
         elif is_folder and _holds_a_class(top, group, depth):
             yield from _owners(group, depth + 1)
         elif is_folder or is_zip(top):
             name = top[:-4] if is_zip(top) else top
-            yield from ((entry, name, "", False, entry.parts[depth + 1 :]) for entry in group)
+            yield from ((entry, Learner(name), entry.parts[depth + 1 :]) for entry in group)
         else:
             loose += group if is_notebook(top) else []
             continue
@@ -85,7 +88,14 @@ def _owners(
         for entry in loose:
             name = re.sub(r"(?i)\.ipynb.*", "", entry.parts[-1])
             if name not in lessons:
-                yield entry, name, "", False, entry.parts[-1:]
+                yield entry, Learner(name), entry.parts[-1:]
+
+
+def _named(match: re.Match[str]) -> Learner:
+    parts = match.groupdict("")
+    platform = "Canvas" if match.re is _CANVAS else "Moodle"
+    name = parts.get("code") or parts["name"] or parts["id"]
+    return Learner(name, parts["id"], platform if parts["id"] else "", bool(parts.get("late")))
 
 
 def _holds_a_class(folder: str, entries: Sequence[Entry], depth: int) -> bool:
@@ -100,4 +110,4 @@ def _holds_a_class(folder: str, entries: Sequence[Entry], depth: int) -> bool:
     if folder.lower().startswith("submissions"):  # what Canvas calls its zip
         return any(matches)
     # One learner's hw_01_2_a and hw_02_2_b have two ids, but one name.
-    return all(matches) and len({match["name"] or match["id"] for match in matches if match}) > 1
+    return all(matches) and len({_named(match).name for match in matches if match}) > 1

@@ -8,7 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from tfrecord_course.classroom.grading import _notebooks
-from tfrecord_course.classroom.grading._former import FORMER_CELLS
 from tfrecord_course.classroom.grading._notebooks import Cell, Notebook
 from tfrecord_course.lessons import course
 from tfrecord_course.lessons.checker import Exercise
@@ -23,7 +22,7 @@ class Lesson:
     stem: str = ""
     title: str = ""
     setup: str = ""
-    shipped: frozenset[str] = frozenset()  # the fingerprints of cells that no learner wrote
+    shipped: frozenset[str] = frozenset()  # the fingerprints of cells that today's lesson has
 
     def wrote(self, cell: Cell) -> bool:
         return cell.fingerprint in self.shipped
@@ -40,12 +39,11 @@ def _shipped(path: Path) -> Lesson:
     functions = {  # a checkpoint's answer cell is empty, so the name comes from the check below
         cell.exercise: re.findall(r"\w+", check.source)[-1]
         for cell, check in pairwise(notebook.cells)
-        if cell.exercise
+        if cell.exercise in check.checks
     }
-    shipped = {cell.fingerprint for cell in notebook.cells}
-    shipped.update(FORMER_CELLS.get(number, "").split())
+    shipped = frozenset(cell.fingerprint for cell in notebook.cells)
     setup = notebook.cells[0].source if notebook.cells else ""
-    return Lesson(number, functions, path.stem, notebook.title, setup, frozenset(shipped))
+    return Lesson(number, functions, path.stem, notebook.title, setup, shipped)
 
 
 def of_teacher(exercises: Sequence[Exercise]) -> list[Lesson]:

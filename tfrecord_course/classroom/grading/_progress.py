@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfrecord_course.classroom.grading import _lessons, _notebooks
+from tfrecord_course.classroom.grading._archives import tidy
 from tfrecord_course.classroom.grading._lessons import Lesson
 from tfrecord_course.classroom.grading._notebooks import Notebook
 from tfrecord_course.lessons import course
@@ -28,12 +29,12 @@ class Progress:
         left = [key for key in keys if self.states[key] != "passed"]
         if not left:
             return f"All {len(keys)} exercises are passed."
-        begun = [place for place, key in enumerate(keys) if self.states[key] != "open"]
+        begun = [key for key in keys if self.states[key] != "open"]
         if not begun:
             return f"0 of {len(keys)} exercises passed. Start with {course.select()[0].name}."
-        # Lessons can be skipped, so the way on is from the furthest one that is begun.
-        furthest = next(x for x in self.lessons if keys[begun[-1]] in x.functions)
-        onward = keys[keys.index(next(iter(furthest.functions))) :]
+        # Someone who began further on has skipped the lessons before, and is sent there last.
+        first = next(lesson for lesson in self.lessons if begun[0] in lesson.functions)
+        onward = keys[keys.index(next(iter(first.functions))) :]
         key = next((key for key in onward if key in left), left[0])
         passed = len(keys) - len(left)
         return f"{passed} of {len(keys)} exercises passed. Go on with {key} in {self.files[key]}."
@@ -64,7 +65,7 @@ def progress(folder: Path) -> Progress:
     files = {key: f"{lesson.stem}.ipynb" for lesson in lessons for key in lesson.functions}
     unreadable = []
     for path in paths:
-        name = str(path.relative_to(folder))
+        name = tidy(str(path.relative_to(folder)))
         try:
             notebook = _notebooks.read(path.read_bytes())
         except (OSError, ValueError):
