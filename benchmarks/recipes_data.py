@@ -55,7 +55,10 @@ def made_up_photos(folder: Path, count: int, size: tuple[int, int]) -> Path:
         data = io.BytesIO()
         Image.fromarray(large.clip(0, 255).astype(np.uint8)).save(data, "JPEG", quality=85)
         originals.append(data.getvalue())
-    for index in range(count):  # a different ending keeps the files from being identical
-        ending = str(index).encode()
-        (folder / f"{index:05}.jpg").write_bytes(originals[index % len(originals)] + ending)
+    for index in range(count):
+        # Other steps for the three finest frequencies make each photo different, but not visibly.
+        jpeg = bytearray(originals[index % len(originals)])
+        end = jpeg.index(b"\xff\xdb") + 69  # of the first quantisation table
+        jpeg[end - 3 : end] = (1 + index // 32**place % 32 for place in range(3))
+        (folder / f"{index:05}.jpg").write_bytes(jpeg)
     return folder

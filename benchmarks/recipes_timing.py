@@ -1,7 +1,7 @@
 """Time several ways of doing one job, and lay the results out as Markdown."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,28 +41,17 @@ def best_seconds(ways: Ways, rounds: int) -> dict[str, float]:
     return {name: min(turn[name] for turn in times) for name in ways}
 
 
-def markdown(header: Sequence[str], words: int, rows: Iterable[Sequence[str]]) -> str:
-    """A table whose first `words` columns are text, and the rest numbers."""
-    rule = ["---"] * words + ["---:"] * (len(header) - words)
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows]) + "\n"
-
-
-def headlines(races: list[Race]) -> str:
-    rows = []
+def table(races: list[Race], growth: dict[str, float]) -> str:
+    """A row for each race, against its best plain way. `growth` is by the name of our way."""
+    rows = [
+        ["Work", "Ours", "Items a second", "The best plain way", "Speed ratio", "Memory at 10×"],
+        ["---", "---", "---:", "---", "---:", "---:"],
+    ]
+    memory = {call: f"{ratio:.2f}×" for call, ratio in growth.items()}
     for race in races:
+        ours, seconds = next(iter(race.seconds.items()))
         best = min(race.plain, key=race.lead)
-        rows.append([race.job, next(iter(race.seconds)), best, _verdict(race.lead(best))])
-    return markdown(["Job", "Ours", "The best plain way", "Ours is"], 3, rows)
-
-
-def details(races: list[Race]) -> str:
-    rows = []
-    for race in races:
-        (ours, our_time), *others = race.seconds.items()
-        rows.append([race.job, f"**{ours}**", f"{race.count / our_time:,.0f}", ""])
-        rows += [["", way, f"{race.count / s:,.0f}", _verdict(race.lead(way))] for way, s in others]
-    return markdown(["Job", "Way", "A second", "Ours is"], 2, rows)
-
-
-def _verdict(lead: float) -> str:
-    return f"{lead:.1f}× faster" if lead >= 1 else f"{1 / lead:.1f}× slower"
+        rate, ratio = f"{race.count / seconds:,.0f}", f"{race.lead(best):.2f}×"
+        rows.append([race.job, ours, rate, best, ratio, memory.pop(ours, "")])
+    rows += [["", call, "", "", "", ratio] for call, ratio in memory.items()]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
