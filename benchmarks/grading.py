@@ -1,4 +1,4 @@
-"""Marking a class, beside the plain way: a fresh kernel for each submission.
+"""Marking a class, beside the plain way: nbclient on each notebook, with nothing confined.
 
 python benchmarks/grading.py [SUBMISSIONS [LESSON]]
 """
@@ -6,6 +6,7 @@ python benchmarks/grading.py [SUBMISSIONS [LESSON]]
 import contextlib
 import csv
 import io
+import re
 import sys
 import tempfile
 import time
@@ -19,61 +20,58 @@ from nbclient import NotebookClient
 from tfrecord_course.classroom import grading
 from tfrecord_course.lessons import course, exercises
 
-Statuses = list[list[str]]
+Statuses = list[dict[str, str]]
 
 
-def hand_in(folder: Path, count: int, number: str) -> list[dict[str, list[str]]]:
-    """Write the class's notebooks, and return their answers. Two in three have a wrong one."""
-    right = {exercise.id: exercise.solution_source for exercise in exercises.in_lesson(number)}
-    everyone = []
+def hand_in(folder: Path, count: int, number: str) -> None:
+    """Write the class's notebooks. Two in three have a wrong answer."""
+    lesson = exercises.in_lesson(number)
     for learner in range(count):
-        answers = dict(right)
+        answers = {exercise.id: exercise.solution_source for exercise in lesson}
         if learner % 3:
-            wrong = exercises.find(list(right)[learner % len(right)])
+            wrong = lesson[learner % len(lesson)]
             answers[wrong.id] = f"def {wrong.name}(*arguments):\n    return {learner}"
         notebook = grading.clean_lesson(number)
         for key, cell in grading.answer_cells(notebook).items():
             cell.source = answers[key]
         (folder / f"learner-{learner:04}").mkdir(parents=True)
         nbformat.write(notebook, folder / f"learner-{learner:04}/homework.ipynb")
-        everyone.append({key: [source] for key, source in answers.items()})
-    return everyone
 
 
-def with_kernels(everyone: list[dict[str, list[str]]], number: str, at_once: int) -> Statuses:
-    def mark(answers: dict[str, list[str]]) -> list[str]:
-        notebook = grading.with_answers(grading.clean_lesson(number), answers)
-        client = NotebookClient(
-            notebook, kernel_name="python3", extra_arguments=course.QUIET_KERNEL
-        )
-        return [status for status, _ in grading.verdicts(client.execute()).values()]
+def with_nbclient(folder: Path) -> Statuses:
+    def mark(path: Path) -> dict[str, str]:
+        notebook = nbformat.read(path, as_version=4)
+        NotebookClient(notebook, extra_arguments=course.QUIET_KERNEL).execute()
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        shown = "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+        return dict(re.findall(r"(?m)^Exercise (\S+): (.*)", shown))
 
-    with ThreadPoolExecutor(at_once) as pool:
-        return list(pool.map(mark, everyone))
+    with ThreadPoolExecutor(CPU_COUNT) as pool:
+        return list(pool.map(mark, sorted(folder.glob("class/*/*.ipynb"))))
 
 
 def with_grade(folder: Path) -> Statuses:
     with contextlib.redirect_stdout(io.StringIO()):
         grading.grade(folder / "class", folder / "grades.csv", feedback=folder / "feedback")
-    statuses: dict[str, list[str]] = {}
+    statuses: dict[str, dict[str, str]] = {}
     with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
-            statuses.setdefault(row["learner"], []).append(row["status"])
+            statuses.setdefault(row["learner"], {})[row["exercise"]] = row["status"]
     return list(statuses.values())
 
 
-def main(count: str = "30", number: str = "01") -> None:
+def main(count: str = "6", number: str = "01") -> None:
     """Print a Markdown table."""
+    ways = {
+        "nbclient, unconfined, one on each core": with_nbclient,
+        "`grade`, confined, with feedback": with_grade,
+    }
+    seconds, results = {}, []
     with tempfile.TemporaryDirectory() as folder:
-        everyone = hand_in(Path(folder, "class"), int(count), number)
-        ways = {
-            "A kernel each, one on each core": lambda: with_kernels(everyone, number, CPU_COUNT),
-            "`grade`, with feedback": lambda: with_grade(Path(folder)),
-        }
-        seconds, results = {}, []
+        hand_in(Path(folder, "class"), int(count), number)
         for name, way in ways.items():
             start = time.perf_counter()
-            results.append(way())
+            results.append(way(Path(folder)))
             seconds[name] = time.perf_counter() - start
     if results[0] != results[1]:
         raise SystemExit(f"The two ways disagree: {results}")

@@ -12,7 +12,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from packaging.version import Version
 
-from tfrecord_course.classroom.grading import answer_cells, verdicts, with_answers
+from tfrecord_course.classroom.grading import answer_cells
 from tfrecord_course.lessons import course, exercises, processes
 
 WITH_CODE = [path for path in course.select() if path.stem != "glossary"]
@@ -68,10 +68,13 @@ def test_stored_outputs_are_what_it_prints(path, tmp_path):
 @every_notebook
 def test_runs_cleanly_with_the_solutions(path, execute):
     lesson = nbformat.read(path, as_version=4)
-    solutions = {key: [exercises.find(key).solution_source] for key in answer_cells(lesson)}
-    executed = execute(with_answers(lesson, solutions))
-    statuses = {key: status for key, (status, _) in verdicts(executed).items()}
-    assert statuses == dict.fromkeys(solutions, "passed"), verdicts(executed)
+    for key, cell in answer_cells(lesson).items():
+        cell.source = exercises.find(key).solution_source
+    executed = execute(lesson)
+    shown = [output.get("data", {}).get("text/plain", "") for output in outputs(executed)]
+    verdicts = [text for text in shown if text.startswith("Exercise ")]
+    passes = [f"Exercise {key}: passed" for key in answer_cells(lesson)]
+    assert [text.splitlines()[0] for text in verdicts] == passes, verdicts
     warned = [output.text for output in outputs(executed) if output.get("name") == "stderr"]
     old_keras = Version(version("keras")) < Version("3.16")
     if old_keras and any(RAN_OUT in cell.source for cell in lesson.cells):  # the lesson explains it

@@ -1,12 +1,7 @@
 """Learners' notebooks in, sheets and feedback out."""
 
-from tfrecord_course.classroom.grading._answers import (
-    answer_cells,
-    clean_lesson,
-    verdicts,
-    with_answers,
-)
+from tfrecord_course.classroom.grading._answers import answer_cells, clean_lesson
 from tfrecord_course.classroom.grading._grading import grade
 from tfrecord_course.classroom.grading._progress import progress
 
-__all__ = ["answer_cells", "clean_lesson", "grade", "progress", "verdicts", "with_answers"]
+__all__ = ["answer_cells", "clean_lesson", "grade", "progress"]

@@ -25,11 +25,11 @@ class Checks:
     """Judges the course's exercises at each `check`, and a teacher's after the last cell."""
 
     def __init__(self, shell: Any, functions: Mapping[str, str], teachers: Sequence[str]) -> None:
-        self.functions, self.teachers = functions, teachers
+        self.shell, self.functions, self.teachers = shell, functions, teachers
         self.scope, self.publish = shell.user_ns, shell.display_pub.publish
         self.judged: dict[str, tuple[Any, Result]] = {}
         # Each answer that was checked, with the notebook's variables as they were then.
-        self.versions: dict[str, dict[int, tuple[Any, dict[str, Any]]]] = defaultdict(dict)
+        self.versions: dict[str, dict[Any, tuple[Any, dict[str, Any]]]] = defaultdict(dict)
 
         self.run_code, shell.run_code = shell.run_code, self.run_statement
         shell.events.register("post_run_cell", lambda ran: self.raised(ran.error_before_exec))
@@ -59,9 +59,8 @@ class Checks:
     def check(self, exercise: str, answer: Any) -> Result:
         """Stands in for `check`."""
         if exercise in self.teachers:
-            versions = self.versions[exercise]
-            versions.pop(id(answer), None)
-            versions[id(answer)] = (answer, dict(self.scope))
+            once_a_cell = (self.shell.execution_count, id(answer))
+            self.versions[exercise][once_a_cell] = (answer, dict(self.scope))
         if exercise in self.teachers or exercise not in self.functions:
             return Result(str(exercise), "not checked", "It is not being graded here.")
         last, earlier = self.judged.get(exercise, (None, None))

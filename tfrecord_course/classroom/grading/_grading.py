@@ -11,7 +11,6 @@ from tfrecord_course.classroom.grading import (
     _feedback,
     _learners,
     _lessons,
-    _marking,
     _marks,
     _outputs,
     _sheets,
@@ -19,7 +18,6 @@ from tfrecord_course.classroom.grading import (
 )
 from tfrecord_course.classroom.grading._archives import Entry, Unpacker
 from tfrecord_course.classroom.grading._confinement import Confinement
-from tfrecord_course.classroom.grading._running import Terms
 from tfrecord_course.classroom.grading._submissions import Work, collect
 from tfrecord_course.errors.logs import native_log
 from tfrecord_course.lessons import exercises
@@ -40,6 +38,9 @@ def grade(
     confined: bool = True,
 ) -> None:
     """Mark a folder or a zip. Only lessons that someone handed in get rows."""
+    # nbclient is slow to import, and each learner's kernel imports this package.
+    from tfrecord_course.classroom.grading import _marking, _running
+
     if timeout < 1:
         raise ValueError(f"--timeout must be at least 1 second, not {timeout}.")
     if jobs is not None and jobs < 1:
@@ -87,7 +88,7 @@ def grade(
             marked = {k: own.get(k) or exercises.find(k) for x in lessons for k in x.functions}
         copies = {path.name: path for path in handed_out}
         stand_ins = homework.stand_ins(scratch)
-        terms = Terms(timeout, marked, homework.sealed, copies, stand_ins, confinement)
+        terms = _running.Terms(timeout, marked, homework.sealed, copies, stand_ins, confinement)
         reports = asyncio.run(_marking.mark_all(labels, terms, jobs or _marking.at_once()))
 
     everyone = [_marks.combine(work, marked, reports) for work in works]

@@ -11,7 +11,7 @@ from tfrecord_course.classroom.grading._marks import Report
 from tfrecord_course.classroom.grading._running import Run, Terms
 from tfrecord_course.classroom.grading._submissions import Submission
 
-_MEMORY = 2e9  # what benchmarks/notebooks.py allows a lesson, with the processes that it starts
+_MEMORY = 2e9  # what the hungriest lesson needs, with the processes that it starts
 
 
 def at_once() -> int:

@@ -11,7 +11,7 @@ from tfrecord_course.classroom.grading._marks import Mark, Report
 from tfrecord_course.classroom.grading._submissions import Submission
 from tfrecord_course.lessons.checker import Exercise, Result
 
-_LESSON_SECONDS = 300  # the lesson's own cells may be slow on a slow machine
+_LESSON_SECONDS = 300  # the lesson's own cells, and importing TensorFlow, may be slow
 _CASES = 8  # a check is allowed the time of this many cases
 _MOST_RUNS = 10  # of one notebook; each leaves out one more step that lost the kernel
 
@@ -82,7 +82,8 @@ class Run:
     async def _run_cells(self, kernel: _kernel.Kernel, places: range) -> None:
         for place in places:
             cell, seconds = self.submission.cells[place], self.terms.timeout
-            if not self.submission.is_own(cell):
+            is_setup = "import tensorflow" in cell.source or "utils.setup(" in cell.source
+            if is_setup or not self.submission.is_own(cell):
                 seconds = max(seconds, _LESSON_SECONDS)
             if not _installs.is_all_of(cell.source) and not self._is_late_starter(place):
                 await self._step(kernel, place, cell.source, seconds + self._allowed(*cell.checks))
