@@ -45,7 +45,7 @@ class _Task:
     attempts: Path  # this call's own folder: once it is gone, its tasks stop
     compression: str
     shard_bytes: int
-    named: _provenance.Stamps = field(compare=False)  # the files that `make` and the part name
+    named: _provenance.Stamps = field(compare=False)  # the files that `make` names
 
 
 def write_parts(
@@ -106,19 +106,17 @@ def _pickled(value: Any, name: str) -> bytes:
 def _plan(make: Any, parts: list[Any], output: Output, store: Path) -> list[_Task]:
     maker, attempts = _pickled(make, "make"), store / f"attempts-{uuid.uuid4().hex}"
     options = output.compression, output.shard_bytes
-    code, names = _provenance.fingerprint(make)
-    shared = _provenance.named_files(names)
+    origin = _provenance.Origin(make, options, output.target)
     seen: Counter[str] = Counter()
     tasks = []
     for number, part in enumerate(parts):
         label = f"part {number} ({_brief(part)})"
         pickled = _pickled(part, label)
         # Named by value, so that a finished part is still found when the list has been edited.
-        token, names = _provenance.fingerprint((code, part, options))
-        named = _provenance.named_files(names) | _provenance.named_folders(names, output.target)
+        token = origin.token(part)
         seen[token] += 1
         home = store / f"{token}-{seen[token]}"
-        tasks.append(_Task(label, maker, pickled, home, attempts, *options, shared | named))
+        tasks.append(_Task(label, maker, pickled, home, attempts, *options, origin.files))
     return tasks
 
 

@@ -12,6 +12,7 @@ import site
 import sys
 import sysconfig
 import threading
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,7 @@ _NOT_DATA = (
     "/proc/",
     "/sys/",
 )
+_FEW_FILES = 100
 _watched = threading.local()
 _modules: Stamps = {}  # as this process first saw them, since it goes on running that code
 
@@ -72,27 +74,46 @@ class _Fingerprinter(cloudpickle.Pickler):
         }
 
 
-def fingerprint(value: Any) -> tuple[str, set[str]]:
-    """A digest of a value, with all the code and values that it uses, and the names among those."""
+class Origin:
+    """One call's `make`, and what its parts depend on that is known before they run."""
+
+    def __init__(self, make: Any, options: Any, target: Path) -> None:
+        self._target = target
+        self._folders: dict[str, str] = {}
+        self._digest, names = _fingerprint((make, getattr(make, "__code__", None), options))
+        # Each task takes these along, since only it can tell an input from a log that it writes.
+        self.files = _named_files(names)
+        if len(self.files) > _FEW_FILES:
+            self._digest, self.files = _fingerprint((self._digest, self.files))[0], {}
+
+    def token(self, part: Any) -> str:
+        """A name that changes with `make`, the part, and the files and folders that it names."""
+        digest, names = _fingerprint(part)
+        folders = [self._folder(name) for name in names if os.path.isdir(name)]
+        return _fingerprint(ascii([self._digest, digest, _named_files(names), folders]))[0]
+
+    def _folder(self, name: str) -> str:
+        """A digest of the stamps of all the files in a folder, unless the output goes there too."""
+        if name not in self._folders and not self._target.is_relative_to(os.path.realpath(name)):
+            try:
+                stamps = ascii([(path, files.stamp(path)) for path in files.walk(name).files])
+            except OSError:  # what cannot be seen cannot be vouched for
+                stamps = uuid.uuid4().hex
+            self._folders[name] = _fingerprint(stamps)[0]
+        return self._folders.get(name, "")
+
+
+def _fingerprint(value: Any) -> tuple[str, list[str]]:
+    """A digest of a value, with all the code and values that it uses, and the text among those."""
     pickler = _Fingerprinter(pickled := io.BytesIO())
-    pickler.dump((value, getattr(value, "__code__", None)))
-    return hashlib.sha256(pickled.getvalue()).hexdigest()[:32], pickler.names
+    pickler.dump(value)
+    names = [os.path.expanduser(name) if name[:2] == "~/" else name for name in pickler.names]
+    return hashlib.sha256(pickled.getvalue()).hexdigest()[:32], sorted(names)
 
 
-def named_files(names: set[str]) -> Stamps:
+def _named_files(names: list[str]) -> Stamps:
     """The files among some names. A native reader, such as Arrow's, opens them unseen."""
-    paths = map(os.path.expanduser, names)
-    return {path: files.stamp(path) for path in paths if os.path.isfile(path)}
-
-
-def named_folders(names: set[str], target: Path) -> Stamps:
-    """All that is in the folders among some names, unless the output goes there too."""
-    paths: set[Path] = set()
-    for name in filter(os.path.isdir, map(os.path.expanduser, names)):
-        if not target.is_relative_to(os.path.realpath(name)):
-            inside = files.walk(name).files
-            paths |= {Path(name), *inside, *(path.parent for path in inside)}
-    return {str(path): files.stamp(path) for path in paths}
+    return {name: files.stamp(name) for name in names if os.path.isfile(name)}
 
 
 @contextmanager

@@ -258,13 +258,16 @@ def test_no_part_is_kept_if_anything_in_make_has_changed(out, threads, edit):
     assert (out.parent / "log").exists() == (b"NEW" in next(records.read(out))) == bool(edit)
 
 
-@pytest.mark.parametrize("way", ["opened", "listed", "file", "folder", "global", "module"])
+@pytest.mark.parametrize("way", ["opened", "listed", "file", "folder", "global", "many", "module"])
 def test_only_the_part_whose_input_has_changed_is_made_again(out, threads, way, monkeypatch):
     data = out.parent / "data"
     for name in "ab":
         (data / name).mkdir(parents=True)
         (data / name / "rec_input.py").write_text("old = 1")
     one = str(data / "a/rec_input.py")
+    many = [one, *(data / f"{number}.txt" for number in range(100))]
+    for path in many[1:]:
+        path.touch()
     monkeypatch.syspath_prepend(data / "a")
     monkeypatch.setattr(_provenance, "_modules", {})
 
@@ -277,6 +280,7 @@ def test_only_the_part_whose_input_has_changed_is_made_again(out, threads, way, 
         "file": (lambda part: native(part["at"]), [{"at": p} for p in sorted(data.glob("*/*"))]),
         "folder": (lambda folder: native(folder / "rec_input.py"), [data / "a", data / "b"]),
         "global": (lambda name: native(one), "a"),
+        "many": (lambda name: native(many[0]), "a"),
         "module": (lambda name: __import__("rec_input").__name__.encode(), "a"),
     }[way]
 
