@@ -1,3 +1,5 @@
+import ast
+import functools
 import os
 import signal
 from unittest import mock
@@ -13,41 +15,52 @@ os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 # A shell's background job ignores interrupts, as would its children, and some tests send one.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-# What `-m quick` runs: the tests whose names, counted from this folder, begin like one of these.
-QUICK = (
-    "notebooks/test_links.py",
-    "notebooks/test_notebook_files.py",
-    "packaging/test_layering.py",
-    "packaging/test_stored_outputs.py",
-    "tfrecord_course/lessons/checker/",
-    "tfrecord_course/cli/test_convert.py",
-    "tfrecord_course/cli/test_inspect.py",
-    "tfrecord_course/errors/test_catalogue.py",
-    "tfrecord_course/errors/test_explain.py",
-    "tfrecord_course/lessons/drawings/",
-    "tfrecord_course/lessons/exercises/test_exercises.py::test_solution_passes",
-    "tfrecord_course/classroom/grading/test_learners.py",
-    "tfrecord_course/classroom/grading/test_lessons.py",
-    "tfrecord_course/classroom/grading/test_progress.py",
-    "tfrecord_course/photos/",
-    "tfrecord_course/records/test_describe.py",
-    "tfrecord_course/records/test_load.py",
-    "tfrecord_course/records/test_verify.py",
-    "tfrecord_course/records/test_write.py",
-    "tfrecord_course/tables/test_formats.py",
-    "tfrecord_course/tables/test_misreads.py",
-    "tfrecord_course/tables/test_read.py",
-    "tfrecord_course/tables/test_store.py",
-    "tfrecord_course/errors/test_logs.py",
-    "utils/",
-)
+# `-m quick` is every test that names none of these, in itself or in its file's helpers.
+SLOW = {
+    *("subprocess", "papermill", "nbclient", "NotebookClient", "sync_playwright", "LocalCluster"),
+    *("fit", "grade", "write_handouts"),
+    *("known", "paste"),  # the fixtures that provoke a message, and that run a notebook's code
+}
+
+
+@functools.cache
+def names_by_function(path):
+    """Each function of a test file, with every name that it uses."""
+    return {
+        function.name: {
+            getattr(node, field, None)
+            for node in ast.walk(function)
+            for field in ("id", "attr", "arg")
+        }
+        for function in ast.parse(path.read_text(encoding="utf-8")).body
+        if isinstance(function, ast.FunctionDef)
+    }
+
+
+def is_quick(item):
+    functions, used = names_by_function(item.path), {item.originalname, *item.fixturenames}
+    while more := set().union(*(functions.get(name, ()) for name in used)) - used:
+        used |= more
+    # Of the many answers to the exercises, the solutions stand for the rest.
+    if item.path.parent.name == "exercises":
+        return item.originalname == "test_solution_passes"
+    return not used & SLOW
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.nodeid.removeprefix("tests/").startswith(QUICK):
-            item.add_marker("quick")
+    for item in filter(is_quick, items):
+        item.add_marker("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fail-on-skip", action="store_true", help="count a skip as a failure")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("fail_on_skip") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 def pytest_sessionstart(session):

@@ -19,27 +19,24 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: python3 start.py site && rm -r site/.doctrees
         env:
           TFRECORD_COURSE_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
-      - name: Replace the branch from which Colab opens the handouts
-        working-directory: site/handout
+      - name: Push the branch from which Colab opens the handouts
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh auth setup-git
-          git init --quiet
-          git add .
-          git -c user.name=site -c user.email= commit --quiet -m "Handouts for $GITHUB_SHA"
-          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" HEAD:refs/heads/handouts
+          bash .github/workflows/push_handouts.sh site/handout \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_SHA"
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -18,8 +18,8 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - name: Allow the private network that lesson 12 runs in
@@ -35,8 +35,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - name: Allow the private network that lesson 12 runs in
@@ -60,10 +60,25 @@ jobs:
       matrix:
         system: [macos-15, windows-2025]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: python start.py test tests/notebooks/test_notebooks.py -k with_the_solutions
+      - run: python start.py test -m quick
+      - if: ${{ !cancelled() }}
+        run: python start.py test tests/notebooks/test_notebooks.py -k with_the_solutions
       - if: ${{ !cancelled() }}
         run: python start.py test tests/utils tests/tfrecord_course/lessons/processes tests/packaging/test_start.py
+
+  # PyTorch is no dependency, so everywhere else its test is skipped.
+  pytorch:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: pip install torch --index-url https://download.pytorch.org/whl/cpu
+      - run: pip install --constraint constraints.txt --editable ".[test]"
+      - run: pytest tests/notebooks -k pytorch --fail-on-skip
