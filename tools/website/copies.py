@@ -40,7 +40,7 @@ def write_copies(app: Any) -> None:
     else:
         write_handouts(handouts)
     slides.mkdir()
-    for lesson in app.srcdir.glob("notebooks/[0-9]*.ipynb"):
+    for lesson in app.srcdir.glob("notebooks/*.ipynb"):
         (slides / f"{lesson.stem}.html").write_text(deck(lesson), encoding="utf-8")
 
 

@@ -1,16 +1,13 @@
-"""The README as the front page, and its order as the sidebar's."""
+"""The README as the front page, and a sidebar in the order of course.toml and of the README."""
 
 import re
 import shutil
 from pathlib import Path
 from typing import Any
 
-GROUPS = {
-    "Lessons": ["notebooks/[0-9]*.ipynb"],
-    "Recipes": ["notebooks/recipes/*.ipynb"],
-    "Appendix": ["notebooks/appendix/*.ipynb"],
-    "Reference": ["notebooks/reference/*.ipynb", "docs/*.md"],
-}
+from tfrecord_course.lessons import course
+
+CAPTIONS = {"": "Lessons", "recipes": "Recipes", "appendix": "Appendix", "reference": "Reference"}
 
 
 def in_order_of(readme: str, pages: list[str]) -> list[str]:
@@ -24,9 +21,14 @@ def add_navigation(app: Any, name: str, source: list[str]) -> None:
     """Give the README the tables of contents that only Sphinx understands."""
     if name != app.config.root_doc:
         return
-    for caption, patterns in GROUPS.items():
-        paths = [path for pattern in patterns for path in app.srcdir.glob(pattern)]
-        pages = in_order_of(source[0], [path.relative_to(app.srcdir).as_posix() for path in paths])
+    groups: dict[str, list[str]] = {caption: [] for caption in CAPTIONS.values()}
+    for entry in course.entries():
+        if f"notebooks/{entry.name}" in app.env.found_docs:
+            groups[CAPTIONS[entry.name.rpartition("/")[0]]].append(f"notebooks/{entry.name}")
+    app.env.note_dependency(course.ROOT / "course.toml")
+    docs = [f"{doc}.md" for doc in app.env.found_docs - {name} if not doc.startswith("notebooks/")]
+    groups["Reference"] += in_order_of(source[0], docs)
+    for caption, pages in groups.items():
         entries = "\n".join(pages)
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n{entries}\n```\n"
 

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import re
+from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from sphinx.transforms import SphinxTransform
 
 from tfrecord_course.classroom.publishing import with_hints
 from tfrecord_course.lessons import course
+
+_NOTEBOOK_LINK = r'<a href="([\w/]+)\.ipynb#([^"]*)"'
 
 
 def add_hints(app: Any, name: str, source: list[str]) -> None:
@@ -51,6 +55,21 @@ class JupyterAnchors(SphinxTransform):
         slugs.update({entry[2].replace(" ", "-"): entry for entry in list(slugs.values())})
 
 
+class LinksInOutputs(SphinxTransform):
+    """Lead an output's links to the pages. They name notebooks, from the lessons' folder."""
+
+    default_priority = 100
+
+    def apply(self, **_: Any) -> None:
+        up = "../" * (self.env.docname.count("/") - 1)
+
+        def to_page(link: re.Match[str]) -> str:
+            return f'<a href="{up}{link[1]}.html#{nodes.make_id(unescape(link[2]))}"'
+
+        for raw in self.document.findall(nodes.raw):
+            raw[:] = [nodes.Text(re.sub(_NOTEBOOK_LINK, to_page, raw.astext()))]
+
+
 class WordyCells(SphinxTransform):
     """Mark the table cells that hold a sentence, which the style sheet gives room on a phone."""
 
@@ -66,4 +85,5 @@ def setup(app: Any) -> None:
     app.connect("source-read", add_hints)
     app.add_transform(FigureAltText)
     app.add_transform(JupyterAnchors)
+    app.add_transform(LinksInOutputs)
     app.add_transform(WordyCells)

@@ -1,6 +1,8 @@
 // The search page. Pagefind asks for its index by URL, and is answered from PAGEFIND_FILES.
 (async () => {
   const SHOWN = 30;
+  const LONGEST = 50; // words: a message says what is wrong at its start
+  const input = document.querySelector("form.search input");
   const bytes = (name) => Uint8Array.from(atob(PAGEFIND_FILES[name]), (c) => c.charCodeAt(0));
   const fetchOnline = window.fetch;
   window.fetch = async (url, ...rest) => {
@@ -11,27 +13,46 @@
   const pagefind = await import(URL.createObjectURL(code));
   await pagefind.options({ basePath: "/pagefind/", noWorker: true });
 
-  /** Sections with the very phrase, then with a clause of it, and then with all of its words. */
+  const search = async (text) => (await pagefind.search(text)).results;
+
+  /** A traceback from the name of its last error on. An input field has joined its lines. */
+  function ownLine(query) {
+    const names = [...query.matchAll(/\b\w*(?:Error|Exception) ?:\s/g)];
+    const line = query.slice(names.at(-1)?.index ?? 0);
+    // A graph's error has frames and the names of its nodes before its message.
+    return line.replace(/File "[^"]*", line \d+, in \S+|\{\{.*?\}\}|"/g, " ");
+  }
+
+  /** The runs of these words that some section has, the longest first, with those sections.
+   * A pasted error has the reader's own names and numbers between the words that we know. */
+  async function runsOf(words, isWanted) {
+    const runs = [];
+    for (let start = 0, end = 2; end <= words.length && isWanted(); ) {
+      const text = words.slice(start, end).join(" ");
+      const results = await search(`"${text}"`);
+      if (results.length) runs[start] = { text, results };
+      if (results.length && end < words.length) end++;
+      else end = Math.max(end, ++start + 2);
+    }
+    return runs.filter(Boolean).sort((a, b) => b.text.length - a.text.length);
+  }
+
+  /** Sections with the very phrase, then with all of its words, and then with a run of them. */
   async function find(query) {
-    const search = async (text) => (await pagefind.search(text)).results;
-    const whole = query.replaceAll('"', " ").trim();
-    const loose = await search(whole);
+    // The lessons write `rows.cache()`, so of `tf.data.Dataset.cache` only the method counts.
+    const method = query.trim().match(/^[\w.]*(?:dataset|ds)\.(\w+)(?:\(\))?$/i)?.[1];
+    const words = (method ?? ownLine(query)).match(/\S*[\p{L}\p{N}]\S*/gu)?.slice(0, LONGEST) ?? [];
+    const whole = words.join(" ");
+    const loose = whole ? await search(whole) : [];
     // Pagefind weighs headings only in a search for words, so phrases borrow that order.
     const scores = new Map(loose.map((result) => [result.id, result.score]));
     const byScore = (a, b) => (scores.get(b.id) ?? 0) - (scores.get(a.id) ?? 0);
-    // A pasted error has the reader's own names and numbers between the words that we know.
-    const clauses = whole
-      .split(/[:;,.]\s|[()[\]{}]/)
-      .flatMap((clause) => [clause, ...clause.split(/\S*[\d/\\]\S*/)])
-      .map((clause) => clause.trim());
-    const phrases = [...new Set(clauses)].filter((clause) => clause.split(/\s+/).length >= 3);
-    phrases.sort((a, b) => b.length - a.length);
-    const found = [];
-    for (const phrase of whole.includes(" ") ? new Set([whole, ...phrases.slice(0, 10)]) : []) {
-      found.push(...(await search(`"${phrase}"`)).sort(byScore));
-    }
-    found.push(...loose);
-    return found.filter((result, place) => found.findIndex((r) => r.id === result.id) === place);
+    const runs = await runsOf(words, () => query === input.value);
+    const exact = runs[0]?.text === whole ? runs[0].results.sort(byScore) : [];
+    const found = [...exact, ...loose, ...runs.flatMap((run) => run.results)];
+    return [...new Set(found.map((result) => result.id))].map((id) =>
+      found.find((result) => result.id === id),
+    );
   }
 
   function entry({ meta, excerpt }) {
@@ -47,7 +68,6 @@
     return item;
   }
 
-  const input = document.querySelector("form.search input");
   async function show() {
     const query = input.value;
     const results = query.trim() ? await find(query) : [];
