@@ -162,14 +162,16 @@ CHANGE = Exercise(
 
 def batch_numbers(step: int, count: int, size: int) -> list[int]:
     epoch, place = divmod(step, (count + size - 1) // size)
-    order = np.random.default_rng(epoch).permutation(count)
-    return order[place * size : (place + 1) * size].tolist()
+    order = grain.MapDataset.range(count).shuffle(seed=epoch)
+    turns = range(count)[place * size : (place + 1) * size]
+    return [order[turn] for turn in turns]
 
 
 def batch_numbers_starter(step: int, count: int, size: int) -> list[int]:
     epoch, place = divmod(step, count // size)
-    order = np.random.default_rng(step).permutation(count)
-    return order[place * size : (place + 1) * size].tolist()
+    order = grain.MapDataset.range(count).shuffle(seed=step)
+    turns = range(count)[place * size : (place + 1) * size]
+    return [order[turn] for turn in turns]
 
 
 def _three_epochs(answer: Answer, count: int, size: int, steps: int) -> Facts:
@@ -224,7 +226,7 @@ REPAIR = Exercise(
     hints=[
         "Which steps must share one order? And how many steps does it take to see 17 records, "
         "5 at a time?",
-        "Seed the generator with the epoch. An epoch has (count + size - 1) // size steps, which "
+        "Seed the shuffle with the epoch. An epoch has (count + size - 1) // size steps, which "
         "is count / size rounded up.",
     ],
     starter=batch_numbers_starter,
