@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfrecord_course.tables._shelf import Shelf
+from tfrecord_course.tables._threads import threaded
 
 NULL = pa.scalar(None, pa.string())
 # These mean a gap only among numbers, dates or booleans: in text, NA may be Namibia.
@@ -32,13 +35,18 @@ class Cells:
     def kind(self) -> pa.DataType:
         return next(iter(self)).type
 
+    def each(self, work: Callable[[pa.Array], Any]) -> Iterator[Any]:
+        """The result for each piece."""
+        many = len(self.tickets) > 1 and self._top
+        return threaded(work, self) if many else map(work, self)
+
     def mapped(self, change: Callable[[pa.Array], pa.Array]) -> "Cells":
-        return replace(self, tickets=[self.shelf.put(change(piece)) for piece in self])
+        return replace(self, tickets=list(map(self.shelf.put, self.each(change))))
 
     def tried(self, change: Callable[[pa.Array], pa.Array]) -> "Cells | None":
         """Like `mapped`, but None if Arrow refuses a value."""
         try:
-            for top in self._top():  # a cast that fails is slow
+            for top in self._top:  # a cast that fails is slow
                 change(top)
             return self.mapped(change)
         except pa.ArrowInvalid:
@@ -51,17 +59,19 @@ class Cells:
         return all(piece.null_count == len(piece) for piece in self)
 
     def all(self, pattern: str) -> bool:
-        return not any(fits(piece, pattern).false_count for piece in chain(self._top(), self))
+        fit = partial(fits, pattern=pattern)
+        return not any(mask.false_count for mask in chain(map(fit, self._top), self.each(fit)))
 
     def first(self, pattern: str) -> str | None:
         """The place and value of the first cell that fits."""
-        near = self.place(fits(top, pattern) for top in self._top())
-        return near or self.place(fits(piece, pattern) for piece in self)
+        fit = partial(fits, pattern=pattern)
+        return self.place(map(fit, self._top)) or self.place(self.each(fit))
 
+    @cached_property
     def _top(self) -> list[pa.Array]:
         """The first cells of a long column, which settle most questions."""
         piece = next(iter(self))
-        return [piece[:100]] if len(piece) > 2000 else []
+        return [piece.take(np.arange(100))] if len(piece) > 2000 else []
 
     def first_with(self, characters: str) -> str | None:
         if not any(may_hold(piece, characters) for piece in self):

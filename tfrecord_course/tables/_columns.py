@@ -92,15 +92,22 @@ def encode(series: pd.Series) -> Column:
         raise Unstorable(rows[error.position] if len(rows) else 0, error.reason) from None
 
 
-def encode_numbers(lists: pa.Array) -> Column:
-    """What `encode` makes of lists of numbers, without a Python object for each number."""
-    counts = pc.list_value_length(lists).drop_null().to_numpy().astype(np.int64)
-    entry: dict[str, Any] = (
-        {"dtype": "object", "gap": "None"} if lists.null_count else {"dtype": "object"}
-    )
-    entry |= {"list": "list", **_common_shape(counts)}
+def encode_numbers(piece: pa.Array) -> Column | None:
+    """What `encode` makes of numbers or lists of them, without pandas. None for other values."""
+    listed = isinstance(piece, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray)
+    items = piece.flatten() if listed else piece
+    numeric = pa.types.is_integer(items.type) or items.type in ("double", "float", "bool")
+    if not numeric or (listed and (items.null_count or not len(items))):
+        return None
+    gaps = piece.is_null(nan_is_null=True).to_numpy(False)
+    if listed:
+        counts = pc.list_value_length(piece).drop_null().to_numpy().astype(np.int64)
+        entry = {"dtype": "object", **({"gap": "None"} if piece.null_count else {}), "list": "list"}
+        return _column(entry | _common_shape(counts), items.to_numpy(False), counts, gaps)
+    values = (piece.filter(~gaps) if gaps.any() else piece).to_numpy(False)
+    nullable = piece.null_count and values.dtype.kind != "f"
     return _column(
-        entry, pd.Series(lists.flatten().to_numpy()), counts, lists.is_null().to_numpy(False)
+        {"dtype": str((pd.array(values) if nullable else values).dtype)}, values, None, gaps
     )
 
 
@@ -114,7 +121,7 @@ def widened(column: Column, encoding: str) -> Any:
     return column.values
 
 
-def _column(entry: dict[str, Any], items: pd.Series, counts: Any, gaps: np.ndarray) -> Column:
+def _column(entry: dict[str, Any], items: Any, counts: Any, gaps: np.ndarray) -> Column:
     values, details = _encode_values(items)
     example = details.pop("example", None)
     entry |= details
@@ -202,17 +209,17 @@ def _typed(objects: pd.Series) -> pd.Series:
     return objects.astype(family) if family in ("bool", "float") else objects
 
 
-def _encode_values(values: pd.Series) -> tuple[Any, dict[str, Any]]:
+def _encode_values(values: Any) -> tuple[Any, dict[str, Any]]:
     kind = values.dtype.kind
     if kind in "biu":
-        numbers = values.to_numpy("uint64" if kind == "u" else "int64").view("int64")
+        numbers = np.asarray(values, "uint64" if kind == "u" else "int64").view("int64")
         encoding = (
             "bool" if kind == "b" else "uint64" if kind == "u" and (numbers < 0).any() else "int"
         )
         return numbers, {"encoding": encoding}
     if kind == "f":
         with np.errstate(over="ignore", invalid="ignore"):
-            wide = values.to_numpy("<f8")
+            wide = np.asarray(values, "<f8")
             narrow = wide.astype("float32")
         changed = wide[(narrow != wide) & ~np.isnan(wide)]
         if len(changed):

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from tfrecord_course.records import files
 from tfrecord_course.records.paths import PathLike, Source
@@ -69,24 +68,13 @@ def _encoded(cells: Cells, job: Job) -> Iterator[Column]:
     """Each piece, in the encoding that would do for it alone."""
     for number, piece in enumerate(cells):
         try:
-            if _holds_lists_of_numbers(piece):
-                column = _columns.encode_numbers(piece)
-            else:
-                column = _columns.encode(pd.Series(for_pandas(piece, job.options.missing)))
+            column = _columns.encode_numbers(piece) or _columns.encode(pd.Series(for_pandas(piece)))
             yield job.model.fit(cells.name, column)
         except Unstorable as error:
             if not len(piece):
                 raise ValueError(f"The column {cells.name!r} {error.reason}.") from None
             row, value = cells.row(number, error.position), piece[error.position].as_py()
             raise error.at(row, cells.name, value) from None
-
-
-def _holds_lists_of_numbers(piece: pa.Array) -> bool:
-    if not isinstance(piece, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
-        return False
-    items = piece.flatten()
-    numeric = pa.types.is_integer(items.type) or pa.types.is_floating(items.type)
-    return numeric and len(items) > 0 and not items.null_count
 
 
 def _plan(cells: Cells, job: Job) -> Plan:

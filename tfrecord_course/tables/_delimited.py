@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ from tfrecord_course.tables._dialect import Dialect
 from tfrecord_course.tables._job import Job
 from tfrecord_course.tables._layout import Grid
 from tfrecord_course.tables._text import Text
+from tfrecord_course.tables._threads import threaded
 
 _ROW_BYTES = 64_000_000
 _COLUMN_BYTES = 10_000  # at least, in each piece, or a wide table's steps would be many and tiny
@@ -40,8 +42,34 @@ def read(text: Text, top: str, job: Job) -> list[Cells]:
 
 
 def _grids(blocks: Text, dialect: Dialect, job: Job) -> Iterator[Grid]:
-    text, row, cells = "", 1, 0
+    def parse(piece: tuple[str, str, bool]) -> tuple[Any, ...]:
+        return *_parse(piece[0], dialect, job), *piece[1:]
+
+    row, cells = 1, 0
     enclosed: dict[int, int | None] = {}
+    for table, widths, rest, last in threaded(parse, _pieces(blocks, dialect, job)):
+        grid = Grid(table, np.arange(row, row + len(table)), widths)
+        row += len(table)
+        job.limit_total("cells", cells := cells + len(table) * table.num_columns)
+        if (last and rest) or len(rest) > _ROW_BYTES:
+            too_long = "is over the limit of 64 MB"
+            if dialect.quotes is False or '"' not in rest:
+                raise ValueError(f"Row {row} {too_long}.")
+            stray = f"Row {row} has a quotation mark that is not closed or not doubled"
+            raise _StrayQuote(f"{stray}." if last else f"{stray}, or {too_long}.")
+        if dialect.quotes is None and dialect.width > 1:
+            _find_enclosed_rows(grid, dialect, enclosed)
+        yield grid
+    if first := next(filter(None, enclosed.values()), None):
+        raise ValueError(
+            f"In row {first}, quotation marks enclose lines that look like rows. Set "
+            "quotes=False if they are rows, or quotes=True if they are one cell."
+        )
+
+
+def _pieces(blocks: Text, dialect: Dialect, job: Job) -> Iterator[tuple[str, str, bool]]:
+    """Whole rows, the text that is left over, and whether the file has ended."""
+    text = ""
     for number, block in enumerate(job.progress(blocks, "Splitting"), start=1):
         if number == 1:
             block = (dialect.separator if dialect.row_names else "") + block[dialect.start :]
@@ -57,24 +85,7 @@ def _grids(blocks: Text, dialect: Dialect, job: Job) -> Iterator[Grid]:
             start_of_cell = rf'(^|[{re.escape(dialect.separator)}\r\n]) *("(?:[^"]|"")*"?)?'
             text = pc.replace_substring_regex(text, start_of_cell, r"\1\2").as_py()
         end = _end_of_rows(text, dialect)
-        table, widths = _parse(text[:end], dialect, job)
-        grid = Grid(table, np.arange(row, row + len(table)), widths)
-        text, row = text[end:], row + len(table)
-        job.limit_total("cells", cells := cells + len(table) * table.num_columns)
-        if (last and text) or len(text) > _ROW_BYTES:
-            too_long = "is over the limit of 64 MB"
-            if dialect.quotes is False or '"' not in text:
-                raise ValueError(f"Row {row} {too_long}.")
-            stray = f"Row {row} has a quotation mark that is not closed or not doubled"
-            raise _StrayQuote(f"{stray}." if last else f"{stray}, or {too_long}.")
-        if dialect.quotes is None and dialect.width > 1:
-            _find_enclosed_rows(grid, dialect, enclosed)
-        yield grid
-    for first in filter(None, enclosed.values()):
-        raise ValueError(
-            f"In row {first}, quotation marks enclose lines that look like rows. Set "
-            "quotes=False if they are rows, or quotes=True if they are one cell."
-        )
+        yield text[:end], (text := text[end:]), last
 
 
 def _end_of_rows(text: str, dialect: Dialect) -> int:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfrecord_course.tables import _strays
-from tfrecord_course.tables._cells import Cells
+from tfrecord_course.tables._cells import Cells, raw
 from tfrecord_course.tables._job import Job
 from tfrecord_course.tables._strays import NUMBER, YEAR, Rows
 
@@ -93,10 +93,11 @@ def _without_names(grid: Grid, names: list[str], job: Job) -> Grid:
     """Without the rows that repeat the header, as files that were joined end to end do."""
     repeats = np.ones(len(grid.table), bool)
     for name, column in zip(names, grid.table.columns, strict=False):
-        trimmed = pc.utf8_trim(column, " \ufeff").fill_null("")
-        repeats &= pc.equal(trimmed, name).to_numpy()
-        if not repeats.any():
+        if name and not any(name.encode() in raw(part) for part in column.chunks):
             return grid
+        repeats &= pc.equal(pc.utf8_trim(column, " \ufeff").fill_null(""), name).to_numpy()
+    if not repeats.any():
+        return grid
     job.notes.append(f"Row {grid.numbers[repeats][0]} repeats the names. Such rows were left out.")
     return grid.where(~repeats)
 

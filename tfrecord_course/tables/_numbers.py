@@ -18,6 +18,7 @@ _SPELLINGS = {
     for mark, group in _GROUPS.items()
 }
 ANY_SPELLING = "|".join(_SPELLINGS.values())
+_PLAIN = r"-?(0|[1-9]\d*)(\.\d+)?(e[-+]\d+)?"
 _CODE = r"[-+−]?0\d.*|\+[\d ]{7,}"  # a leading zero, or a telephone number's plus
 
 
@@ -33,14 +34,24 @@ def plain_integers(cells: Cells) -> Cells | None:
     return None if cells.is_empty() else cells.tried(exactly)
 
 
+def plain_fractions(cells: Cells, job: Job) -> Cells | str | None:
+    """As floats, if they are spelled as programs do and show that the point is no separator."""
+    if job.options.decimal == "," or not cells.all(_PLAIN):
+        return None
+    # Some value must have a fraction, and not one of three digits.
+    return _floats(cells, cells) if cells.first(r".*\.([1-9]\d?|0[1-9]|\d{3,}[1-9])") else None
+
+
 def possible_marks(cells: Cells) -> list[str]:
     """The decimal marks with which every value is a number."""
     return [mark for mark in ("." if cells.floats else ".,") if cells.all(_SPELLINGS[mark])]
 
 
-def read(columns: list[tuple[Cells, list[str]]], job: Job) -> dict[str, Cells | str]:
+def read(
+    columns: list[tuple[Cells, list[str]]], shown: set[str], job: Job
+) -> dict[str, Cells | str]:
     """Each column as numbers, given its possible marks; or why it stays text."""
-    shown = {
+    shown = shown | {
         marks[0]
         for cells, marks in columns
         if len(marks) == 1 and not cells.floats and cells.first_with(marks[0])
@@ -104,9 +115,16 @@ def _parse(cells: Cells, mark: str) -> Cells | str:
             return whole
         longest = cells.place(fits(piece, r"-?\d{19,}") for piece in digits)
         return f"{longest} does not fit in 64 bits beside the others"
-    floats = plain.mapped(lambda piece: piece.cast(pa.float64()))
-    place = cells.place(map(_changed, plain, floats))
-    return f"{place} would change as a float" if place else floats
+    return _floats(cells, plain)
+
+
+def _floats(cells: Cells, plain: Cells) -> Cells | str:
+    place = cells.place(plain.each(_changed))
+    return (
+        f"{place} would change as a float"
+        if place
+        else plain.mapped(lambda p: p.cast(pa.float64()))
+    )
 
 
 def _plain(values: pa.Array, mark: str) -> pa.Array:
@@ -117,12 +135,13 @@ def _plain(values: pa.Array, mark: str) -> pa.Array:
     return pc.replace_substring(values, ",", ".") if mark == "," else values
 
 
-def _changed(text: pa.Array, floats: pa.Array) -> pa.Array:
+def _changed(text: pa.Array) -> pa.Array:
     """Marks the first value that its float does not keep, if any."""
-    size = abs(floats.to_numpy(zero_copy_only=False))
-    risky = pc.or_(pc.greater(pc.binary_length(text), 15), (size < 1e-300) | (size > 1e300))
+    risky = pc.greater(pc.binary_length(text), 15)
+    if may_hold(text, "eE"):
+        risky = pc.or_(risky, pc.match_substring_regex(text, r"[eE][-+]?\d{3}"))
     long = text.filter(risky)  # of these, those that are spelled as floats are come back too
-    unusual = long.filter(pc.not_equal(long, floats.filter(risky).cast(pa.string()))).unique()
+    unusual = long.filter(pc.not_equal(long, long.cast(pa.float64()).cast(pa.string()))).unique()
     lost = next((value for value in unusual.to_pylist() if not _survives(value)), None)
     return pc.equal(text, pa.scalar(lost, pa.string()))
 

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ def read_table(
         columns = settled(*columns_of(path, job), job)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
-    data = {c.name: for_pandas(pa.chunked_array(c), job.options.missing) for c in columns}
+    data = {c.name: for_pandas(pa.chunked_array(c)) for c in columns}
     frame = pd.DataFrame(data, copy=True)  # Arrow's memory cannot be written to
     frame.attrs["notes"] = list(dict.fromkeys(job.notes))
     frame.attrs["read_with"] = job.read_with()
@@ -111,11 +112,12 @@ def settled(columns: list[Cells], typed: bool, job: Job) -> list[Cells]:
         raise ValueError(f"text= names {unknown}, but the columns are {names}.")
     if (earlier := job.model.read_with.get("text")) and options.text is not True:
         options.text |= dict.fromkeys(job.model.columns if earlier is True else earlier)
-    if typed:
-        return [_as_asked(cells, job) for cells in columns]
-    columns = _values.infer(columns, job)
-    if options.skip != []:
+    job.size = max(job.size, 2000 * len(columns))  # a column takes as long as that many bytes
+    columns = [_as_asked(cells, job) for cells in columns] if typed else _values.infer(columns, job)
+    if not typed and options.skip != []:
         _strays.refuse_totals(columns, job)
+    if options.missing:
+        return [cells.mapped(partial(_with_gaps, missing=options.missing)) for cells in columns]
     return columns
 
 
@@ -127,7 +129,19 @@ def _as_asked(cells: Cells, job: Job) -> Cells:
     return cells
 
 
-def for_pandas(values: Any, missing: list[str]) -> Any:
+def _with_gaps(values: pa.Array, missing: list[str]) -> pa.Array:
+    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+    numeric = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    if numeric or kind in ("string", "large_string"):
+        for word in missing:  # -999 also stands for -999.0
+            with suppress(pa.ArrowInvalid):  # it is no number of this column's type
+                gap = pa.scalar(re.sub(r"\.0*$", "", word) if numeric else word).cast(kind)
+                kept = pc.if_else(pc.equal(values, gap), None, True)
+                values = pc.filter(values, kept, null_selection_behavior="emit_null")
+    return values
+
+
+def for_pandas(values: Any) -> Any:
     """An array or Series of Arrow's values, in which gaps do not turn whole numbers into floats."""
     kind = values.type
     if isinstance(kind, pa.FixedShapeTensorType):
@@ -136,21 +150,9 @@ def for_pandas(values: Any, missing: list[str]) -> Any:
         )
     if pa.types.is_nested(kind):
         return pd.Series(values.to_pylist(), dtype=object)
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
-        for word in missing:  # -999 also stands for -999.0
-            with suppress(pa.ArrowInvalid):  # it is no number of this column's type
-                number = pa.scalar(re.sub(r"\.0*$", "", word)).cast(kind)
-                values = pc.if_else(pc.equal(values, number), pa.scalar(None, kind), values)
-        if not values.null_count:
-            return values.to_numpy()
+    if not values.null_count and (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
+        return values.to_numpy()
     if values.null_count and (pa.types.is_integer(kind) or pa.types.is_boolean(kind)):
         nullable = pd.array(np.empty(0, kind.to_pandas_dtype())).dtype
         return values.to_pandas(types_mapper={kind: nullable}.get)
-    series = values.to_pandas()
-    if (
-        missing
-        and series.dtype.kind == "O"
-        and (listed := series.isin(missing) & series.notna()).any()
-    ):
-        return series.mask(listed)
-    return series
+    return values.to_pandas()

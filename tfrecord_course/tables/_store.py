@@ -16,6 +16,7 @@ from tfrecord_course.records.writing import SHARD_BYTES, Output, staged
 from tfrecord_course.tables import _columns, _wire
 from tfrecord_course.tables._columns import ENCODINGS, Column
 from tfrecord_course.tables._like import Entry, Like, Model, refuse_unlike_neighbours
+from tfrecord_course.tables._threads import threaded
 
 _LIST_NAMES = {"int64": "Int64List", "float32": "FloatList", "string": "BytesList"}
 _DEFAULTS = {"int64": 0, "float32": 0.0, "string": ""}
@@ -82,7 +83,7 @@ def store(
         refuse_unlike_neighbours(output.target, entries)
     output.schema = {"kind": "table", "features": specs, "columns": entries, "like": bool(like)}
     output.schema |= about
-    output.add(run for columns in pieces for run in _serialise(entries, columns))
+    output.add(threaded(_examples, (run for columns in pieces for run in _runs(entries, columns))))
     rows = [(_LIST_NAMES[specs[name]["dtype"]], p.gaps, p.why) for name, p in features.items()]
     return pd.DataFrame(rows, pd.Index(features, name="feature"), ["stored as", "gaps", "why"])
 
@@ -173,14 +174,18 @@ def _feature(plan: Plan) -> dict[str, Any]:
     return feature
 
 
-def _serialise(entries: list[dict[str, Any]], columns: list[Column]) -> Iterator[list[bytes]]:
-    """Runs of Examples, each of a modest size."""
+def _examples(features: list[tuple[Any, ...]]) -> list[bytes]:
+    return _wire.examples([piece for feature in features for piece in _wire.feature(*feature)])
+
+
+def _runs(entries: list[Entry], columns: list[Column]) -> Iterator[list[tuple[Any, ...]]]:
+    """Runs of rows, each of a modest size, as the arguments of `_wire.feature`."""
     rows = len(columns[0].gaps)
     pairs = list(zip(entries, columns, strict=True))
     size = sum(c.values.nbytes + rows * (len(entry["feature"]) + 10) for entry, c in pairs)
     step = max(256, _RUN_BYTES * rows // max(size, 1))
     for parts in zip(*(_feature_runs(*pair, step) for pair in pairs), strict=True):
-        yield _wire.examples([piece for part in parts for piece in part])
+        yield [feature for part in parts for feature in part]
 
 
 def _feature_runs(entry: dict[str, Any], column: Column, step: int) -> Iterator[list[Any]]:
@@ -194,9 +199,10 @@ def _feature_runs(entry: dict[str, Any], column: Column, step: int) -> Iterator[
         if counts is not None:
             lengths, counts = counts[:used], counts[used:]
             used = int(lengths.sum())
-        pieces = _wire.feature(entry["feature"], dtype, values[:used], lengths, gaps)
+        features = [(entry["feature"], dtype, values[:used], lengths, gaps)]
         values = values[used:]
         if "missing" in entry:
-            flags, no_gaps = gaps.astype("int64"), np.zeros_like(gaps)
-            pieces += _wire.feature(entry["missing"], "int64", flags, None, no_gaps)
-        yield pieces
+            features += [
+                (entry["missing"], "int64", gaps.astype("int64"), None, np.zeros_like(gaps))
+            ]
+        yield features

@@ -21,11 +21,16 @@ _TOTAL = (
 
 def refuse_data_for_names(header: int, names: list[str], top: Rows) -> None:
     """Stop if a name is one of its column's values, or is a date or a year as they all are."""
-    for name, *below in zip(names, *top.values(), strict=False):
-        filled = list(filter(None, below))
+    columns = zip(names, *top.values(), strict=False)
+    pairs = [(name, list(filter(None, below))) for name, *below in columns if name and any(below)]
+    for name, filled in pairs:
+        word = not NUMBER.fullmatch(name) and name.lower() not in GAP_WORDS
+        if word and all(map(NUMBER.fullmatch, filled)):
+            return  # which shows that the row is no data
+    for name, filled in pairs:
         if name.isdigit() and len(name) < 4 and len(names) > 2:  # as pandas numbers its columns
             continue
-        dates = filled and any(all(map(p.fullmatch, [name, *filled])) for p in (YEAR, _DATE))
+        dates = any(all(map(p.fullmatch, [name, *filled])) for p in (YEAR, _DATE))
         if dates or name in filled:
             raise ValueError(
                 f"Row {header} has {name!r}, like the rows below it, so it may be data. Set "

@@ -22,6 +22,7 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
     """The columns as numbers, booleans, timestamps or text."""
     options, gaps, numbers, dates = job.options, {}, [], []
     typed: dict[str, Cells | str] = {}  # or why the column stays text
+    shown: set[str] = set()  # the decimal marks
     for given in job.progress(columns, "Converting", "column"):
         name = given.name
         if options.keeps_text(name) or job.model.columns.get(name, {}).get("encoding") == "text":
@@ -37,6 +38,9 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
         gaps[name] = [word for word in words if word]
         if cells.is_empty():
             typed[name] = cells
+        elif floats := _numbers.plain_fractions(cells, job):
+            typed[name] = floats
+            shown |= set() if cells.floats else {"."}
         elif cells.all(_BOOLEAN):
             typed[name] = cells.mapped(lambda piece: piece.cast(pa.bool_()))
         elif marks := _numbers.possible_marks(cells):
@@ -48,7 +52,7 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
         else:
             typed[name] = spelled or _odd_one_out(cells, job)
     # These wait, since a column that can be read in only one way settles the others in the file.
-    typed |= _numbers.read(numbers, job) | _dates.read(dates, job)
+    typed |= _numbers.read(numbers, shown, job) | _dates.read(dates, job)
     found = []
     for cells in columns:
         name, result = cells.name, typed.get(cells.name, "")
@@ -70,15 +74,13 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
 
 def _as_text(cells: Cells, job: Job) -> Cells:
     """As typed, but for accents, whose two forms are one text by Unicode's rules."""
-    name, options = cells.name, job.options
-    if options.keeps_text(name):
-        return _without(cells, options.missing)
-    composed = _changed(cells, _composed)
-    if composed is not cells:
+    if job.options.keeps_text(name := cells.name):
+        return cells
+    typed, cells = cells, _changed(cells, _composed)
+    if cells is not typed:
         job.notes.append(f"In {name!r}, loose accents were joined to their letters. See text=.")
-    cells = _without(composed, options.missing)
-    trimmed = _without(_changed(cells, _trimmed), options.missing)
-    if options.trim or trimmed is cells:
+    trimmed = _changed(cells, _trimmed)
+    if job.options.trim or trimmed is cells:
         return trimmed
     if place := cells.place(map(pc.not_equal, cells, trimmed)):
         _refuse_twins(cells, trimmed)
@@ -106,7 +108,8 @@ def _refuse_twins(cells: Cells, trimmed: Cells) -> None:
 
 def _changed(cells: Cells, change: Callable[[pa.Array], pa.Array]) -> Cells:
     """The same object, if the change leaves every value as it is."""
-    return cells if all(change(piece).equals(piece) for piece in cells) else cells.mapped(change)
+    same = all(cells.each(lambda piece: change(piece).equals(piece)))
+    return cells if same else cells.mapped(change)
 
 
 def _trimmed(values: pa.Array) -> pa.Array:
@@ -133,11 +136,12 @@ def _composed(text: pa.Array) -> pa.Array:
 
 def _gap_words(cells: Cells) -> list[str]:
     """The column's own spellings of the words that may mean a gap."""
-    found: set[str] = set()
-    for piece in cells:
+
+    def words(piece: pa.Array) -> list[str]:
         short = piece.filter(pc.less_equal(pc.binary_length(piece), _LONGEST_GAP)).unique()
-        found.update(short.filter(pc.is_in(pc.ascii_lower(short), _GAP_WORDS)).to_pylist())
-    return sorted(found)
+        return short.filter(pc.is_in(pc.ascii_lower(short), _GAP_WORDS)).to_pylist()
+
+    return sorted(set().union(*cells.each(words)))
 
 
 def _without(cells: Cells, words: list[str]) -> Cells:
@@ -149,6 +153,8 @@ def _without(cells: Cells, words: list[str]) -> Cells:
 def _odd_one_out(cells: Cells, job: Job) -> str:
     """The cell that keeps a column from the type that `like=`, or most of its top, gives it."""
     wanted = job.model.columns.get(cells.name, {}).get("encoding")
+    if not wanted and not may_hold(next(iter(cells)), "0123456789"):
+        return ""
     top = next(piece.drop_null()[:2000] for piece in cells if piece.null_count < len(piece))
     for what, kind in [("a plain number", "int"), ("a date", "date"), ("true or false", "bool")]:
         pattern = _SPELLINGS[kind]

@@ -68,27 +68,34 @@ def _varints(values: np.ndarray) -> Any:
     rest: np.ndarray = values.view(np.uint64)
     width = len(_varint(int(rest.max(initial=0))))
     digits = np.empty((len(rest), width), np.uint8)
-    sizes = np.ones(len(rest), np.int64)
+    sizes = np.ones(len(rest), np.uint8)
     for place in range(width):
         more = rest > 127
         digits[:, place] = rest.astype(np.uint8) & 127 | more.view(np.uint8) << 7
         sizes += more
         rest = rest >> 7
-    return _binary(digits[np.arange(width) < sizes[:, None]], sizes)
+    if sizes.min(initial=width) < width:
+        digits = digits[np.arange(width, dtype=np.uint8) < sizes[:, None]]
+    return _binary(digits.ravel(), sizes)
 
 
 def _binary(data: Any, sizes: np.ndarray) -> Any:
-    offsets = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.large_binary(), len(sizes), buffers)
 
 
 def _sizes(array: Any) -> np.ndarray:
-    return pc.binary_length(array).to_numpy()
+    if not len(array):
+        return np.empty(0, np.int64)
+    return np.diff(np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset))
 
 
 def _for_size(sizes: Any, make: Callable[[int], bytes]) -> Any:
-    codes, distinct = pd.factorize(sizes)
+    low, high = (sizes.min(), sizes.max()) if len(sizes) else (0, 0)
+    near = high - low < 20  # so it is quicker to make them all than to find which occur
+    codes, distinct = (sizes - low, np.arange(low, high + 1)) if near else pd.factorize(sizes)
     return pa.array([make(size) for size in distinct.tolist()], pa.large_binary()).take(codes)
 
 

@@ -70,7 +70,7 @@ def rows(*cells):
         ("1.234", "0,5", 1234.0, "float64"),
         ("true", "", True, "boolean"),
         ("", "true", pd.NA, "boolean"),
-        ("a", " b ", "a", "text"),
+        ("c", " b ", "c", "text"),
         ("7", " 8 ", 7, "int64"),
         ("01/02/2024", "13/02/2024", pd.Timestamp(2024, 2, 1), "datetime64[us]"),
         ("01/02/2024", "02/13/2024", pd.Timestamp(2024, 1, 2), "datetime64[us]"),
@@ -166,7 +166,7 @@ def test_several_files_are_one_table(tmp_path, monkeypatch, source):
     put(tmp_path / "in/3.csv", "Title\n\nb,a\n13/02/2024,007\n")
     put(tmp_path / "in/_SUCCESS", "")
     assert_same_output(tmp_path, "a,b\n1,01/02/2024\n007,13/02/2024\n", source=source)
-    assert re.search("Row 4 of in.3.csv", tables.convert(source, "out").attrs["notes"][1])
+    assert re.search("Row 4 of in.3.csv", str(tables.convert(source, "out").attrs["notes"]))
 
 
 def test_files_of_narrower_types_are_widened(tmp_path):

@@ -155,6 +155,10 @@ def test_years_dates_and_positions_can_be_names(read):
         assert list(read(f"{names}\n0,1,2\n3,4,5\n")) == names.split(",")
 
 
+def test_a_word_above_numbers_proves_the_header(read):
+    assert list(read("age,y\n31,y\n45,n\n")) == ["age", "y"]
+
+
 def test_infinity_in_the_first_row_is_no_unit(read):
     assert read(column("inf", 0.9, 0.7))["a"].tolist() == [float("inf"), 0.9, 0.7]
 
