@@ -43,6 +43,7 @@ def load(
     contents = manifest.require(folder)
     schema, shards = contents["schema"], _shards(folder, contents["shards"], folds)
     size = _image_size(image_size, pairs, schema)
+    at_once, photos_at_once = _pixels.parallelism(batch_size, size) if size else (1, 1)
     features = _features(schema, dense)
 
     import tensorflow as tf
@@ -57,7 +58,7 @@ def load(
         parsed = tf.io.parse_example(checked(serialized), spec)
         batch = {name: _decode(tf, parsed[name], features[name].get("decode")) for name in spec}
         if size:
-            batch["image"] = _pixels.resized(tf, batch, size)
+            batch["image"] = _pixels.resized(tf, batch, size, photos_at_once)
         return (batch["image"], batch["label"]) if pairs else batch
 
     # The check before a shard is opened gives the clear message. The one in `parse` comes after
@@ -72,7 +73,6 @@ def load(
     count, stored = (sum(shard[key] for shard in shards) for key in ("records", "bytes"))
     together = min(32, _PARSE_BYTES * count // max(stored * batch_size, 1))
     if size:
-        at_once = _pixels.batches_at_once(batch_size, size)
         dataset = dataset.batch(batch_size).map(parse, at_once, deterministic=True).prefetch(2)
     elif together > 1 and all(feature["shape"] is not None for feature in features.values()):
         dataset = dataset.batch(together * batch_size).map(parse).prefetch(2).rebatch(batch_size)

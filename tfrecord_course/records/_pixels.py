@@ -1,19 +1,20 @@
 """A batch of stored photos as pixels of one size. The caller hands TensorFlow in."""
 
+import math
 import os
 from functools import partial
 from typing import Any
 
 _RATIOS = (1, 2, 4, 8)  # by which a JPEG decoder can shrink, doing less work as it does
 _PNG, _DEEP_PNG = len(_RATIOS), len(_RATIOS) + 1
-_BYTES_UNDER_WAY = 1 << 28
+_BYTES_UNDER_WAY = 1 << 29
 
 
-def resized(tf: Any, batch: dict[str, Any], size: tuple[int, int]) -> Any:
+def resized(tf: Any, batch: dict[str, Any], size: tuple[int, int], at_once: int) -> Any:
     """Float32 from 0 to 255, of shape [batch, height, width, 3]."""
 
     def resize(pixels: Any) -> Any:
-        return tf.image.resize(pixels[tf.newaxis], size)[0]
+        return tf.image.resize(pixels, size)
 
     def jpeg(data: Any, ratio: int) -> Any:
         return resize(tf.io.decode_jpeg(data, channels=3, ratio=ratio))
@@ -32,7 +33,7 @@ def resized(tf: Any, batch: dict[str, Any], size: tuple[int, int]) -> Any:
         one,
         (batch["image"], _ways(tf, batch, size)),
         fn_output_signature=tf.TensorSpec([*size, 3], tf.float32),
-        parallel_iterations=32,
+        parallel_iterations=at_once,
     )
 
 
@@ -45,7 +46,12 @@ def _ways(tf: Any, batch: dict[str, Any], size: tuple[int, int]) -> Any:
     return tf.where(is_png, tf.where(is_deep, _DEEP_PNG, _PNG), ratio)
 
 
-def batches_at_once(batch_size: int, size: tuple[int, int]) -> int:
-    """Enough batches to keep the cores busy, and few enough to fit in memory."""
+def parallelism(batch_size: int, size: tuple[int, int]) -> tuple[int, int]:
+    """How many batches to make at once, and how many photos of each.
+
+    A batch for each core costs least. Cores share a batch only if memory would not hold so many.
+    """
+    cores = os.cpu_count() or 1
     fitting = _BYTES_UNDER_WAY // (batch_size * size[0] * size[1] * 3 * 4)
-    return max(2, min(fitting, os.cpu_count() or 1))
+    batches = max(2, min(fitting, cores))
+    return batches, math.ceil(cores / batches)
