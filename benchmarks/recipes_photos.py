@@ -25,8 +25,10 @@ def _write(folder: Path, rounds: int) -> Race:
 
     def shrunk(path: Any, ratio: int) -> Any:
         pixels = tf.io.decode_jpeg(tf.io.read_file(path), channels=3, ratio=ratio)
-        small = tf.image.resize(pixels, [512, 512], preserve_aspect_ratio=True)
-        return tf.io.encode_jpeg(tf.cast(tf.round(small), tf.uint8), quality=90)
+        # An eighth is a little under 512 pixels. write_photos enlarges it in the same way.
+        method = "bicubic" if ratio == 8 else "bilinear"
+        small = tf.image.resize(pixels, [512, 512], method, preserve_aspect_ratio=True)
+        return tf.io.encode_jpeg(tf.saturate_cast(tf.round(small), tf.uint8), quality=90)
 
     def write(images: Any, name: str) -> None:
         with tf.io.TFRecordWriter(str(folder / name)) as writer:
@@ -42,7 +44,6 @@ def _write(folder: Path, rounds: int) -> Race:
 
     files = tf.data.Dataset.from_tensor_slices(list(map(str, paths)))
     plain = {}
-    # An eighth is a little under 512 pixels, and is what write_photos decodes here.
     for ratio in (4, 8):
         images = files.map(partial(shrunk, ratio=ratio), tf.data.AUTOTUNE)
         way = f"a parallel `map` with `decode_jpeg(ratio={ratio})`"

@@ -2,7 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -87,25 +88,21 @@ def may_be_a_photo(path: Path) -> bool:
 
 def prepare(path: Path, settings: Settings) -> tuple[bytes, Prepared]:
     """Decode a photo in full, and encode it again unless it is a JPEG that needs no change."""
-    try:
-        opened, data = _open(path, settings.max_pixels)
+    with _opened(path, settings.max_pixels) as opened:
         is_jpeg = opened.format in ("JPEG", "MPO")
         scale = min(1.0, (settings.size or np.inf) / max(opened.size))
         size = max(1, round(opened.width * scale)), max(1, round(opened.height * scale))
         if is_jpeg:
-            least = size if scale == 1 else [round(side * _NEAR_ENOUGH) for side in size]
-            image, keepable = _jpeg.decode(opened, data, *opened.size if settings.masks else least)
+            data, exact = path.read_bytes(), bool(settings.masks)
+            least = [round(side * _NEAR_ENOUGH) for side in size]
+            image, keepable = _jpeg.decode(
+                opened, data, *opened.size if exact or scale == 1 else least
+            )
             layers, facts = [image], Fact.KEPT if keepable and scale == 1 else Fact(0)
-            exact = bool(settings.masks)
         else:
-            layers, exact, facts = _lossless(opened, _deep.read(opened, data), settings.masks)
+            layers, exact, facts = _lossless(opened, _deep.read(opened, path), settings.masks)
         # Pillow has already turned a TIFF, and drops the tag when it does.
         turn = _TURNS.get(_orientation(opened))
-    except (Skip, MemoryError):
-        raise
-    except Exception as error:  # decoders raise many types on damaged input
-        reason = getattr(error, "strerror", None)
-        raise Skip(f"cannot be opened: {reason}" if reason else f"damaged: {error}") from None
     if opened.info.get("icc_profile"):
         facts |= Fact.PROFILE
     if scale < 1:
@@ -126,26 +123,34 @@ def prepare(path: Path, settings: Settings) -> tuple[bytes, Prepared]:
     return stored, Prepared(*layers[0].size, digest.digest(), turn, facts)
 
 
-def _open(path: Path, max_pixels: int) -> tuple[Image.Image, bytes]:
-    """The image, not yet decoded, and the file's bytes, which are read if its header passes."""
+@contextmanager
+def _opened(path: Path, max_pixels: int) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever goes wrong in reading it becomes a Skip."""
     if path.suffix.lower() in _UNREAD or (path.exists() and not path.is_file()):
         raise Skip("not a kind of file that can be read: save it as JPEG or PNG")
     try:
-        with Image.open(path, formats=_FORMATS) as header:
-            size = header.size
-            if size[0] * size[1] > max_pixels:
-                raise Skip(f"{size[0]} x {size[1]} is over max_pixels={max_pixels:,}")
-            if header.format != "MPO" and getattr(header, "is_animated", False):
-                header.seek(1)
-                if header.size == size:  # and so no thumbnail
+        with path.open("rb") as file:
+            image = Image.open(file, formats=_FORMATS)
+            width, height = image.size
+            if width * height > max_pixels:
+                raise Skip(f"{width} x {height} is over max_pixels={max_pixels:,}")
+            if image.format != "MPO" and getattr(image, "is_animated", False):
+                image.seek(1)
+                if image.size == (width, height):  # and so no thumbnail
                     raise Skip("it has several frames or pages: save each as a file")
+                image.seek(0)
+            yield image
+    except (Skip, MemoryError):
+        raise
     except UnidentifiedImageError:
-        empty = not path.stat().st_size
-        raise Skip("empty file" if empty else "not an image that can be read") from None
+        raise Skip(
+            "not an image that can be read" if path.stat().st_size else "empty file"
+        ) from None
     except Image.DecompressionBombError:
         raise Skip("too many pixels: over max_pixels, or Pillow's own limit") from None
-    data = path.read_bytes()
-    return Image.open(io.BytesIO(data), formats=_FORMATS), data
+    except Exception as error:  # decoders raise many types on damaged input
+        reason = getattr(error, "strerror", None)
+        raise Skip(f"cannot be opened: {reason}" if reason else f"damaged: {error}") from None
 
 
 def _orientation(image: Image.Image) -> Any:

@@ -23,4 +23,4 @@ def find(folder: Path, leave_out: list[Path]) -> tuple[list[str], list[str]]:
             (photos if is_photo else others).append(path.relative_to(folder).as_posix())
     if not photos:
         raise ValueError(f"There are no photos in {folder.absolute()}.")
-    return sorted(photos), sorted(others)
+    return sorted(photos), sorted(others, key=lambda name: (name.count("/"), name))

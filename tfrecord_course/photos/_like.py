@@ -30,11 +30,12 @@ def check_neighbours(out_dir: PathLike, found: Labels) -> None:
     for folder, (classes, multi) in others.items():
         shared = own.intersection(map(plainest, classes))
         if shared and 2 * len(shared) >= min(len(own), len(classes)):
+            odd = some(sorted(set(classes) ^ set(found.classes)))
             raise ValueError(
                 f"These photos have {_in_words(found.classes, found.multi)}, but {folder} beside "
-                f"them has {_in_words(classes, multi)}. A label would mean one thing here and "
-                f"another there. Set like={str(folder)!r} if the two belong together, or "
-                "like=False if they do not."
+                f"them has {_in_words(classes, multi)}.{f' Only one has {odd}.' if odd else ''} A "
+                f"label would mean one thing here and another there. Set like={str(folder)!r} if "
+                "the two belong together, or like=False if they do not."
             )
 
 
@@ -44,4 +45,4 @@ def _labelling(schema: dict[str, Any]) -> tuple[list[str], bool]:
 
 
 def _in_words(classes: list[str], multi: bool) -> str:
-    return f"the classes {some(classes, 10)} ({'any number' if multi else 'one'} for each photo)"
+    return f"the classes {some(classes)} ({'any number' if multi else 'one'} for each photo)"

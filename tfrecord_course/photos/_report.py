@@ -39,7 +39,7 @@ class Report:
     unused_files: list[str]  # under the folder, and not photos
     notes: list[str]
     _rows: list[tuple[str, str]]
-    _samples: list[tuple[str, str, bytes]]  # a name, its labels and a small JPEG
+    _samples: list[tuple[str, str, bytes]]  # a name, its labels and the stored image
 
     def _box(self, *more: tuple[str, str]) -> Box:
         rows = [*self._rows, *more, ("Skipped", f"{len(self.skipped):,}")]
@@ -128,23 +128,21 @@ def _samples(
     for photo in photos:
         by_labels[tuple(photo.labels)].append(photo)
     in_turns = [own[turn] for turn in range(6) for own in by_labels.values() if turn < len(own)]
-    samples = []
-    for photo in sorted(in_turns[:6], key=lambda photo: photo.labels):
-        image: Image.Image = Image.open(io.BytesIO(photo.stored(spool)))
-        image.draft(None, (_SIDE * 3 // 4,) * 2)
-        if image.mode.startswith("I"):  # Pillow's own conversion clips these to white
-            values = np.asarray(image)
-            image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
-        image, small = image.convert("RGB"), io.BytesIO()
-        image.thumbnail((_SIDE, _SIDE))
-        image.save(small, "JPEG")
-        labels = " + ".join(names[number] for number in photo.labels) or "no label"
-        samples.append((printable(photo.name), labels, small.getvalue()))
-    return samples
+    return [
+        (printable(p.name), " + ".join(names[n] for n in p.labels) or "no label", p.stored(spool))
+        for p in sorted(in_turns[:6], key=lambda photo: photo.labels)
+    ]
 
 
-def _figure(name: str, labels: str, thumbnail: bytes) -> str:
-    source = "data:image/jpeg;base64," + base64.b64encode(thumbnail).decode()
+def _figure(name: str, labels: str, stored: bytes) -> str:
+    image: Image.Image = Image.open(io.BytesIO(stored))
+    if image.mode.startswith("I"):  # Pillow's own conversion clips these to white
+        values = np.asarray(image)
+        image = Image.fromarray((values * (255 / max(values.max(), 1))).astype(np.uint8))
+    image, small = image.convert("RGB"), io.BytesIO()
+    image.thumbnail((_SIDE, _SIDE))
+    image.save(small, "JPEG")
+    source = "data:image/jpeg;base64," + base64.b64encode(small.getvalue()).decode()
     name, labels = escape(name), escape(labels)
     return (
         f'<div style="width:{_SIDE}px;overflow-wrap:anywhere">'

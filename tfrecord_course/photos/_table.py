@@ -105,7 +105,7 @@ def _label_columns(frame: pd.DataFrame, options: Options, unlikely: list[str]) -
     if options.label_columns is not None:
         chosen = options.label_columns
     elif options.classes and len(options.classes) > 1 and set(options.classes) <= set(flags):
-        chosen = options.classes
+        chosen = [column for column in flags if column != options.groups]
     else:
         free = [column for column in frame if column != options.groups]
         named = list(filter(_is_called_label, free))

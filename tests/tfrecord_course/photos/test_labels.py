@@ -467,6 +467,7 @@ def test_like_gives_a_flat_folder_the_classes_and_no_label():
         (["cat/1.jpg", "fox/2.jpg"], {}, "'fox/2.jpg': labelled 'fox'.*like='train'"),
         (["unsorted/1.jpg"], {}, "'unsorted/1.jpg'.*class_level=0"),
         (FOUR[:2], {"table": "id,label\n0,cat\n1,cat|dog\n"}, "'1.jpg': labelled 'cat.dog'"),
+        (FOUR[:2], {"table": "f,bird,cat,dog,fox\n0.jpg,1,0,0,0\n1.jpg,0,0,0,1\n"}, "'1.jpg'.*fox"),
         (PETS, {"classes": ["cat", "dog"]}, "Leave out classes"),
         (PETS, {"multi_label": True}, "Leave out classes"),
     ],
