@@ -1,7 +1,7 @@
 """Reading a table, and both reading and writing it, beside pandas and a plain loop."""
 
 import argparse
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -41,17 +41,6 @@ def reused_example(frame: pd.DataFrame) -> Iterator[bytes]:
     for row in zip(*columns, strict=True):
         for slot, value in zip(slots, row):  # noqa: B905, since strict= would slow the rival
             slot[0] = value
-        yield example.SerializeToString()
-
-
-def fresh_examples(frame: pd.DataFrame) -> Iterator[bytes]:
-    """A new Example for each row, filled in place, which is quicker than nested constructors."""
-    columns = list(_lists(frame))
-    for row in range(len(frame)):
-        example = tf.train.Example()
-        features = example.features.feature
-        for name, field, values in columns:
-            getattr(features[name], field).value.append(values[row])
         yield example.SerializeToString()
 
 
@@ -106,20 +95,16 @@ def stream(folder: Path, options: argparse.Namespace) -> list[Race]:
     frame, path = long_table(options.rows // 2), folder / "table.csv"
     frame.to_csv(path, index=False)
 
-    def loop(serialise: Callable[[pd.DataFrame], Iterator[bytes]], name: str) -> None:
+    def loop() -> None:
         with pd.read_csv(path, chunksize=50_000) as chunks:
-            plain_writer(chain.from_iterable(map(serialise, chunks)), folder / name)
+            plain_writer(chain.from_iterable(map(reused_example, chunks)), folder / "plain")
 
-    fresh = f"{DEFAULT} in chunks, a fresh `Example` a row"
-    plain = {
-        fresh: timed(lambda: loop(fresh_examples, "fresh")),
-        f"{DEFAULT} in chunks, one `Example` reused": timed(lambda: loop(reused_example, "reused")),
-    }
+    plain = f"{DEFAULT} in chunks, one `Example` reused"
     ours = timed(lambda: tables.convert(path, folder / "ours"))
-    seconds = best_seconds({"`convert`": ours, **plain}, options.rounds)
-    _check(frame, folder / "ours", [folder / "fresh", folder / "reused"])
+    seconds = best_seconds({"`convert`": ours, plain: timed(loop)}, options.rounds)
+    _check(frame, folder / "ours", [folder / "plain"])
     job = f"CSV to records in pieces, {len(frame):,} rows"
-    return [Race(job, len(frame), seconds, list(plain), {fresh: 3.0})]
+    return [Race(job, len(frame), seconds, [plain], {plain: 1.5})]
 
 
 def _check(frame: pd.DataFrame, ours: Path, plain: list[Path]) -> None:

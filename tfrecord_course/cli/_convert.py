@@ -25,7 +25,6 @@ _TABLE_OPTIONS: dict[str, dict[str, Any]] = {
     "day_first": {**_YES_OR_NO, "help": "whether 01/02/2024 is in February"},
     "text": {"metavar": "COLUMN", "nargs": "*", "help": "to keep as typed; alone, every column"},
     "missing": {"metavar": "WORD", "nargs": "+", "help": "more words that mean a gap"},
-    "trim": {"action": "store_true", "help": "take the outer spaces off text"},
     "short_rows": {"action": "store_true", "help": "a row that ends early has gaps"},
     "float64": {"metavar": "COLUMN", "nargs": "+", "help": "to store as 64-bit floats"},
     "max_bytes": _NUMBER,
@@ -48,6 +47,7 @@ _PHOTO_OPTIONS: dict[str, dict[str, Any]] = {
     "quality": {**_NUMBER, "help": "of JPEGs that are encoded again (default: 90)"},
     "seed": {**_NUMBER, "help": "of the shuffle (default: 0)"},
     "max_pixels": _NUMBER,
+    "max_skipped": {**_NUMBER, "help": "how many photos may be left out"},
 }
 
 

@@ -36,9 +36,8 @@ def convert(
     as the training set's, the text is read as that table's was, and with its types.
     """
     model = Model.of(like, float64)
-    inherited = {name: model.read_with.get(name) for name in ("missing", "trim")}
-    options |= {name: value for name, value in inherited.items() if value and not options.get(name)}
     job, sources = Job(Options(**options), model), files.items(source)
+    job.options.missing += model.read_with.get("missing", [])
     found = files.find(sources, leave_out=[out_dir])
     paths, job.notes = found.files, found.notes
     prefix = f"{paths[0].name}: " if len(paths) == 1 else ""

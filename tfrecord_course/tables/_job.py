@@ -32,7 +32,6 @@ class Options:
     text: Any = ()
     missing: Any = ()
     quotes: bool | None = None
-    trim: bool = False
     short_rows: bool = False
     max_bytes: int = MAX_BYTES
     max_columns: int = MAX_COLUMNS
@@ -80,7 +79,7 @@ class Job:
         """What a table that is to be like this one needs, for its text to be read alike."""
         options = self.options
         text = options.text is True or list(options.text)
-        given = {"text": text, "missing": options.missing, "trim": options.trim}
+        given = {"text": text, "missing": options.missing}
         return {name: value for name, value in given.items() if value} | self.shown
 
     def limit(self, unit: str, count: int) -> None:

@@ -61,13 +61,15 @@ def read(
         job.shown |= {"decimal": job.options.decimal or min(shown), "separator": job.separator}
     elif not shown and "decimal" in earlier and earlier["separator"] == job.separator:
         job.shown |= {"decimal": earlier["decimal"], "separator": job.separator}
+    grouping = (c for c, _ in columns if c.first_with(", ") and c.first(r".*[, ]\d{3}[.,]\d{1,2}"))
+    grouped = any(grouping)  # 1,234.5 shows that this file sets thousands apart
     return {
-        cells.name: _read(cells, marks, shown, job)
+        cells.name: _read(cells, marks, shown, grouped, job)
         for cells, marks in job.progress(columns, "Reading numbers", "column")
     }
 
 
-def _read(cells: Cells, marks: list[str], shown: set[str], job: Job) -> Cells | str:
+def _read(cells: Cells, marks: list[str], shown: set[str], grouped: bool, job: Job) -> Cells | str:
     """One column, given the decimal marks that the file has `shown`."""
     if code := cells.first(_CODE):
         return f"{code} would lose its first character as a number"
@@ -84,22 +86,22 @@ def _read(cells: Cells, marks: list[str], shown: set[str], job: Job) -> Cells | 
         return f"{marked} does not fit the decimal mark (see decimal=)"
 
     # In a list, such as 100 150 200, no part starts with a zero, and none has a fraction.
-    gaps = ", " if mark == "." or job.separator == "," else " "
+    gaps = ", " if mark == "." or job.separator == "," or "." in shown else " "
     fraction = "" if mark in gaps else f"|[{mark}]"
     several = None if cells.floats else cells.first_with(gaps)
     known = cells.name in job.model.columns
     if several and not known and not cells.first(f".*([{gaps}]0\\d{fraction}|\\.).*"):
         if cells.all(f"(.*[{gaps}]){{3}}.*"):
             return f"{several} may be a box, or another list of numbers"
-        if not decimal:
+        if not decimal and (mark in gaps or not grouped):
             raise ValueError(
                 f'{several} could be one number or several. Set decimal="{mark}" if it is one, '
                 f"or text=[{cells.name!r}]."
             )
     if marked and mark == ",":
         job.notes.append(f"{marked} was read with a decimal comma. See decimal= and text=.")
-    if grouped := cells.first_with(_GROUPS[mark]):
-        job.notes.append(f"{grouped} was read with thousands separators.")
+    if place := cells.first_with(_GROUPS[mark]):
+        job.notes.append(f"{place} was read with thousands separators.")
     return _parse(cells, mark)
 
 
@@ -119,12 +121,9 @@ def _parse(cells: Cells, mark: str) -> Cells | str:
 
 
 def _floats(cells: Cells, plain: Cells) -> Cells | str:
-    place = cells.place(plain.each(_changed))
-    return (
-        f"{place} would change as a float"
-        if place
-        else plain.mapped(lambda p: p.cast(pa.float64()))
-    )
+    if place := cells.place(plain.each(_changed)):
+        return f"{place} would change as a float"
+    return plain.mapped(lambda piece: piece.cast(pa.float64()))
 
 
 def _plain(values: pa.Array, mark: str) -> pa.Array:

@@ -43,7 +43,6 @@ def read_table(
     text: Collection[str] | bool = (),
     missing: Collection[str | float] = (),
     quotes: bool | None = None,
-    trim: bool = False,
     short_rows: bool = False,
     max_bytes: int = MAX_BYTES,
     max_columns: int = MAX_COLUMNS,
@@ -60,7 +59,7 @@ def read_table(
     if not path.is_file():
         raise FileNotFoundError(f"There is no file at {path.absolute()}.")
     how = sheet, separator, encoding, header, skip, decimal, day_first, text, missing, quotes
-    job = Job(Options(*how, trim, short_rows, max_bytes, max_columns, max_cells))
+    job = Job(Options(*how, short_rows, max_bytes, max_columns, max_cells))
     try:
         columns = settled(*columns_of(path, job), job)
     except ValueError as error:

@@ -11,6 +11,9 @@ from tfrecord_course.tables import _dates, _numbers
 from tfrecord_course.tables._cells import GAP_WORDS, NULL, Cells, fits, may_hold, raw
 from tfrecord_course.tables._job import Job
 
+_LONGEST_LABEL = (
+    100  # in characters; a column with a longer cell, or one of several lines, is prose
+)
 _BOOLEAN = "(?i)true|false"
 _AMOUNT = r"[^\pL\pN]{0,3}\pN[\pN.,\pZ]*[^\pN]{0,5}"  # as $5, 12 kg or (17.75)
 _GAP_WORDS, _LONGEST_GAP = pa.array(GAP_WORDS), max(map(len, GAP_WORDS))
@@ -63,47 +66,23 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
                     f"list it in missing=, or write both tables with text=[{name!r}]."
                 )
             job.notes.append(f"{result}, so the column stayed text.")
-        if gaps.get(name):
-            fate = (
-                "stayed text. For gaps, set missing=" if isinstance(result, str) else "became gaps"
-            )
-            job.notes.append(f"In {name!r}, {gaps[name]} {fate}.")
+        fate = "stayed text. For gaps, set missing=" if isinstance(result, str) else "became gaps"
+        job.notes += [f"In {name!r}, {gaps[name]} {fate}."] if gaps.get(name) else []
         found.append(_as_text(cells, job) if isinstance(result, str) else result)
     return found
 
 
 def _as_text(cells: Cells, job: Job) -> Cells:
-    """As typed, but for accents, whose two forms are one text by Unicode's rules."""
-    if job.options.keeps_text(name := cells.name):
+    """Names and labels are tidied, or "cat " would be a class of its own. Prose stays as typed."""
+    long = ((pc.max(pc.utf8_length(piece)).as_py() or 0) > _LONGEST_LABEL for piece in cells)
+    if job.options.keeps_text(cells.name) or any(long) or cells.first_with("\n"):
         return cells
-    typed, cells = cells, _changed(cells, _composed)
-    if cells is not typed:
-        job.notes.append(f"In {name!r}, loose accents were joined to their letters. See text=.")
-    trimmed = _changed(cells, _trimmed)
-    if job.options.trim or trimmed is cells:
-        return trimmed
-    if place := cells.place(map(pc.not_equal, cells, trimmed)):
-        _refuse_twins(cells, trimmed)
-        job.notes.append(f"{place} keeps its outer or no-break spaces. See trim=.")
-    return cells
-
-
-def _refuse_twins(cells: Cells, trimmed: Cells) -> None:
-    """Stop if only spaces tell two values apart, since one label would become two."""
-    spellings: dict[str, str] = {}  # of the first few padded values, which covers any set of labels
-    for old, new in zip(cells, trimmed, strict=True):
-        if len(spellings) < 1000:
-            padded = old.filter(pc.not_equal(old, new)).unique()[:1000]
-            spellings |= zip(_trimmed(padded).to_pylist(), padded.to_pylist(), strict=True)
-    bare, known = (pa.array(words, pa.string()) for words in (spellings, spellings.values()))
-    for number, (old, new) in enumerate(zip(cells, trimmed, strict=True)):
-        twin = known.take(pc.index_in(new, bare))
-        if (at := pc.index(pc.not_equal(old, twin), True).as_py()) >= 0:
-            raise ValueError(
-                f"{cells.row(number, at)}, column {cells.name!r}: {old[at].as_py()!r} differs from "
-                f"{twin[at].as_py()!r} only in its spaces. Set trim=True to make them one, or "
-                f"text=[{cells.name!r}] to keep both."
-            )
+    tidied = _changed(cells, lambda piece: _composed(_trimmed(piece)))
+    if tidied is cells:
+        return cells
+    place = cells.place(map(lambda old, new: pc.not_equal(old, new.fill_null("")), cells, tidied))
+    job.notes.append(f"{place} had its spaces or accents tidied, as did any like it. See text=.")
+    return tidied
 
 
 def _changed(cells: Cells, change: Callable[[pa.Array], pa.Array]) -> Cells:

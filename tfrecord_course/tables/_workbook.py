@@ -89,7 +89,7 @@ def _unmerged(cells: Sheet, areas: list[str], job: Job) -> Sheet:
     first_full = min((row for row in rows if in_row[row] > 1), default=0)
     for area in areas:
         left, top, right, bottom = range_boundaries(area)
-        remark = in_row[top] == 1 and right > left and not first_full < top < rows[-1]
+        remark = right > left and (top <= first_full or (in_row[top] == 1 and top == rows[-1]))
         if (top, left) not in cells or remark:
             continue
         down = rows[bisect_left(rows, top) : bisect_right(rows, bottom)]

@@ -203,12 +203,11 @@ def test_files_that_disagree_are_refused_and_earlier_output_stays(tmp_path, one,
         (f'a,b\n{NUMBERS}"z,1\n{NUMBERS}', "Row 42 has a quotation mark"),
         (f"a,b\n{NUMBERS}Total,1\n", "Row 42.*total.*skip="),
         (f"a,b\n{NUMBERS}short\n{NUMBERS}", "Row 42 has 1 cell"),
-        (f"a,b\n{NUMBERS}r1 ,1\n", "'r1' differs from 'r1 '"),
         (f'a,b\n{NUMBERS}"y,1\n{NUMBERS}z",2\n', "row 42, quotation marks"),
         (f"a,b\néééé,1\n{NUMBERS}".encode() + b"\xe9,1\n", "Line 43 is not valid UTF-8"),
         ('{"a": 1}\n' * 30 + '{"a": "x"}\n', "one type for each key"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_fault_in_a_late_piece_leaves_nothing(tmp_path, content, cause):
     with pytest.raises(ValueError, match=f"table: .*{cause}"):

@@ -41,9 +41,15 @@ def test_a_list_of_numbers_is_not_taken_for_one_in_silence(read, gap):
     assert read(column(f"1{gap}234{gap}567", f"2{gap}050"))["a"].tolist() == [1234567, 2050]
 
 
+def test_one_column_shows_that_another_has_thousands(read):
+    assert read('a,b\n"1,200","1,234.5"\n').iloc[0].tolist() == [1200, 1234.5]
+
+
 def test_a_quoted_pair_is_no_fraction_unless_a_value_proves_it(read):
     with pytest.raises(ValueError, match="'8,20' could be one number or several"):
         read('id,labels\na,"8,20"\nb,3\n')
+    with pytest.raises(ValueError, match="'8,20' could be one number or several"):
+        read("price\tlabels\n1,234.5\t8,20\n")
     assert read('id,kg\na,"8,20"\nb,"3,05"\n')["kg"].tolist() == [8.2, 3.05]
 
 

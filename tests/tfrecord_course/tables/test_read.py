@@ -116,8 +116,6 @@ def test_a_code_page_must_be_named(read, encoding, name):
         ("a,b\nx,1\ny,2\n\nSource: us\n", r"skip=\[5\]", {"skip": [5]}, ["x", "y"]),
         ("Made,today\na,b,c\nx,y,z\n", "header=2", {"header": 2}, ["x"]),
         ("a,b\nx,1\ny,2\nz", r"Row 4 has 1 cell.*skip=\[4\]", {"skip": [4]}, ["x", "y"]),
-        ("a\ncat\ncat \n", "Row 2.*trim=True", {"trim": True}, ["cat", "cat"]),
-        ("a\ncat\ncat \n", r"text=\['a'\]", {"text": ["a"]}, ["cat", "cat "]),
         ("a,b\nx,1\ny,2,3\nz,4\n", "Row 3 has 3 cells", {"skip": [3]}, ["x", "z"]),
     ],
 )
@@ -205,13 +203,13 @@ def test_long_numbers_and_telephone_numbers(read):
     assert frame.iloc[0].tolist() == [2**64 - 1, str(10**30), "+4915112345678"]
 
 
-def test_text_keeps_its_spaces_and_accents_are_joined(read):
-    content = "a,b\n e\u0301\xa0x ,1\n"
+def test_a_label_is_tidied_and_prose_is_not(read):
+    odd = " e\u0301\xa0x "
+    content = f'label,long,code\n{odd},{odd},{odd}\nb,{"w" * 101},"if a:\n  b"\n'
     frame = read(content)
-    assert frame.iloc[0].tolist() == [" é\xa0x ", 1]
-    assert re.search("accents were joined.*Row 2.*keeps its outer", " ".join(frame.attrs["notes"]))
-    assert read(content, trim=True)["a"][0] == "é x"
-    assert read(content, text=True)["a"][0] == " e\u0301\xa0x "
+    assert frame.iloc[0].tolist() == ["é x", odd, odd]
+    assert re.search("Row 2, column 'label'.*tidied", frame.attrs["notes"][0])
+    assert read(content, text=True)["label"][0] == odd
 
 
 def test_times_and_offsets(read):
