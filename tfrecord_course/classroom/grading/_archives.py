@@ -74,13 +74,15 @@ class Unpacker:
             try:
                 if is_hidden(path.name):
                     yield Entry(parts, problem="hidden")
+                elif above and path.is_symlink():  # a learner's could lead to the teacher's files
+                    yield Entry(parts, problem="it is a link")
                 elif path.is_file():
                     yield from self._file(Entry(parts, path, path.stat().st_mtime), 0)
-                elif path.is_dir() and not (above and path.is_symlink()):
+                elif path.is_dir():
                     yield Entry(parts)
                     yield from self._folder(path, parts)
                 else:
-                    yield Entry(parts, problem="it is a link, or no ordinary file")
+                    yield Entry(parts, problem="it is no ordinary file")
             except PermissionError:
                 yield Entry(parts, problem="there is no permission to read it")
 

@@ -16,7 +16,7 @@ import psutil
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbclient.exceptions import CellTimeoutError
 from nbformat.v4 import new_code_cell, new_notebook
 
 from tfrecord_course.classroom.grading._checks import NEWS
@@ -42,7 +42,7 @@ class Kernel(NotebookClient):
             await self.async_execute_cell(self.nb.cells[0], 0)
         except CellTimeoutError:
             raise Lost(f"it was still running after {seconds:g} seconds.") from None
-        except DeadKernelError:
+        except Exception:  # also for a message that nbclient cannot send or read
             if (task := asyncio.current_task()) and task.cancelling():  # nbclient mistakes Ctrl-C
                 raise asyncio.CancelledError from None
             raise Lost("the kernel died.") from None

@@ -75,7 +75,7 @@ class Run:
         # The rest is the lesson's own. It matters only if a failed answer needs something in it.
         if self._failed(self.marks) and end < len(cells):
             await self._run_cells(kernel, range(end, len(cells)))
-        for key in functions.keys() & self.terms.sealed.keys():
+        for key in sorted(functions.keys() & self.terms.sealed.keys()):
             await self._finish(kernel, key)
             self.left_out.add(key)  # hidden cases run once
 

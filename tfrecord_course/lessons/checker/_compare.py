@@ -1,6 +1,7 @@
 """Turn what an answer returned into plain values, compare them strictly, and print them."""
 
 import itertools
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -46,29 +47,27 @@ def expect(value: Any, kind: Any, name: str) -> Any:
 
 
 def _kind_of(value: Any) -> str:
-    import tensorflow as tf
-
-    if isinstance(value, tf.data.Dataset):  # its class has a private name, such as _MapDataset
+    tf: Any = sys.modules.get("tensorflow")
+    if tf and isinstance(value, tf.data.Dataset):  # its class has a name such as _MapDataset
         return "a dataset"
-    return "a tensor" if tf.is_tensor(value) else f"a value of type {type(value).__name__}"
+    return "a tensor" if tf and tf.is_tensor(value) else f"a value of type {type(value).__name__}"
 
 
 def plain(value: Any) -> Any:
     """Tensors become arrays, datasets become lists, and an Example becomes a dict."""
-    import tensorflow as tf
-
-    if isinstance(value, tf.data.Dataset | Iterator):
+    tf: Any = sys.modules.get("tensorflow")  # an exercise that needs none should not wait for it
+    if isinstance(value, Iterator) or (tf and isinstance(value, tf.data.Dataset)):
         elements = list(itertools.islice(value, MOST_ELEMENTS + 1))
         if len(elements) > MOST_ELEMENTS:
             raise Unexpected(f"a dataset that had not ended after {MOST_ELEMENTS:,} elements")
         value = elements
-    if isinstance(value, tf.train.Example):
+    if tf and isinstance(value, tf.train.Example):
         kinds = {key: f.WhichOneof("kind") for key, f in sorted(value.features.feature.items())}
         return {
             key: {kind: list(getattr(value.features.feature[key], kind).value)} if kind else {}
             for key, kind in kinds.items()
         }
-    if isinstance(value, tf.Tensor | tf.Variable):
+    if tf and isinstance(value, tf.Tensor | tf.Variable):
         return np.asarray(value.numpy(), dtype=object if value.dtype == tf.string else None)
     if isinstance(value, np.generic):
         return np.asarray(value)

@@ -47,6 +47,10 @@ FROM_MOODLE = {"Zoë A": ["x.ipynb"], "B": ["w/x.ipynb"]}
             ["LATE_12_34_01_2_x.ipynb", "_13_35_x.ipynb"],
             {"12": ["01_2_x.ipynb"], "13": ["x.ipynb"]},
         ),
+        (
+            ["LATE_anon_aB3dE_456_x_1_2_y.ipynb", "anon_12345_457_x.ipynb"],
+            {"anon_aB3dE": ["x_1_2_y.ipynb"], "anon_12345": ["x.ipynb"]},
+        ),
         (["a_1_5_x.ipynb", "a_2_6_x.ipynb"], {"a (1)": ["x.ipynb"], "a (2)": ["x.ipynb"]}),
         (MOODLE, FROM_MOODLE),
         ([f"TF101-Week 1-77/{name}" for name in MOODLE], FROM_MOODLE),
@@ -159,8 +163,10 @@ def test_the_zips_together_have_a_limit(tmp_path, monkeypatch):
         entries_of(tmp_path, zipped({"a.zip": inner, "b.zip": inner}))
 
 
-def test_links_do_not_lead_round_in_circles(tmp_path):
+def test_a_learners_links_lead_nowhere(tmp_path):
     (tmp_path / "in/a").mkdir(parents=True)
     (tmp_path / "in/a/up").symlink_to(tmp_path / "in")
     (tmp_path / "in/a/self").symlink_to("self")
-    assert problems(entries_of(tmp_path, tmp_path / "in")).keys() == {"a/self", "a/up"}
+    (tmp_path / "notes.txt").touch()
+    (tmp_path / "in/a/notes").symlink_to(tmp_path / "notes.txt")
+    assert problems(entries_of(tmp_path, tmp_path / "in")).keys() == {"a/notes", "a/self", "a/up"}

@@ -1,5 +1,6 @@
 """tfrecord-course progress, and the line that lab prints."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -32,29 +33,39 @@ def test_what_is_passed_what_is_open_and_where_to_go_on(tmp_path, capsys):
     shutil.copy(RELEASED, tmp_path / "old.ipynb")
     save(tmp_path / "01_features.ipynb", "01", {})
     save(tmp_path / "mine.ipynb", "03", {"03.1": "passed", "03.2": "wrong", "03.3": None})
-    (tmp_path / "cut.ipynb").write_text("{")
+    (tmp_path / "cut\x1b[2J.ipynb").write_text("{")
     assert cli.main(["progress", str(tmp_path)]) == 0
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
-    assert lines[:3] == [
-        "01_features 3 of 3",
-        "02_writing 0 of 3 not begun",
-        "03_parsing 1 of 3 03.2 wrong, 03.3 not checked",
-    ]
+    assert "01_features 3 of 3" in lines and "02_writing 0 of 3 not begun" in lines
+    [third] = [line for line in lines if line.startswith("03_parsing 1 of ")]
+    assert "03.2 wrong" in third and "03.3 not checked" in third
+    stems = [line.partition(" ")[0] for line in lines if re.match(r"\w+ \d+ of ", line)]
+    assert stems == [path.stem for path in course.select() if path.stem in stems]
     total = sum(len(answer_cells(nbformat.read(path, 4))) for path in course.select())
-    assert "cut.ipynb cannot be read as a notebook." in lines
-    assert lines[-1] == f"4 of {total} exercises passed. Go on with 03.2 in mine.ipynb."
+    assert "cut\ufffd[2J.ipynb cannot be read as a notebook." in lines
+    assert lines[-1] == f"4 of {total} exercises passed. Go on with 02.1 in 02_writing.ipynb."
 
 
 def test_the_way_on_leads_to_the_next_lesson_then_back_to_a_gap_and_then_ends(tmp_path):
-    def finish(number):
+    def pass_all(number):
         passed = dict.fromkeys(answer_cells(clean_lesson(number)), "passed")
         save(tmp_path / f"{number}.ipynb", number, passed)
+
+    def finish(number):
+        pass_all(number)
         return progress(tmp_path).line()
 
     assert finish("02").endswith("Go on with 03.1 in 03_parsing.ipynb.")
-    numbers = [lesson.number for lesson in progress(tmp_path).lessons]
-    assert finish(numbers[-1]).endswith("Go on with 01.1 in 01_features.ipynb.")
-    assert [finish(number) for number in numbers][-1].startswith("All ")
+    save(tmp_path / "mine.ipynb", "03", {"03.1": "passed"})
+    save(tmp_path / "ahead.ipynb", "13", {"13.1": "wrong"})
+    assert progress(tmp_path).line().endswith(" in mine.ipynb.")
+    lessons = progress(tmp_path).lessons
+    numbers = [lesson.number for lesson in lessons]
+    place = numbers.index("02")
+    for number in numbers[place:]:
+        pass_all(number)
+    assert progress(tmp_path).line().endswith(f"{lessons[0].stem}.ipynb.")
+    assert [finish(number) for number in numbers[:place]][-1].startswith("All ")
 
 
 def test_a_folder_without_notebooks(tmp_path, capsys):
@@ -63,8 +74,8 @@ def test_a_folder_without_notebooks(tmp_path, capsys):
 
 
 def test_lab_says_it_in_a_line_without_tensorflow(tmp_path):
-    code = "import sys\nfrom utils import cli\ntry: cli.main(['lab', '--version'])\n"
+    code = "import sys\nfrom tfrecord_course import cli\ntry: cli.main(['lab', '--version'])\n"
     code += "finally: print('tensorflow' in sys.modules)"
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert "exercises passed. Start with 00_setup.ipynb.\n" in run.stdout
+    assert f"exercises passed. Start with {course.select()[0].name}.\n" in run.stdout
     assert run.stdout.endswith("False\n")
