@@ -111,7 +111,7 @@ def _image_size(given: Any, pairs: bool, schema: dict[str, Any]) -> tuple[int, i
     if schema["kind"] != "photos":
         raise ValueError("image_size= and pairs= are for photos, and this folder holds a table.")
     sides = list(given) if isinstance(given, Iterable) else []
-    if len(sides) != 2 or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+    if len(sides) != 2 or not all(isinstance(n, Integral) and int(n) >= 1 for n in sides):
         raise ValueError(f"image_size is (height, width), such as (224, 224), not {given!r}.")
     if pairs and "label" not in schema["features"]:
         raise ValueError(

@@ -120,7 +120,8 @@ def _named_files(names: list[str]) -> Stamps:
 def watching(named: Stamps) -> Iterator[Stamps]:
     """Yield stamps that, when the block has finished, cover all that this thread has read."""
     _listen()
-    stamps, written = _watched.task = named | _own_modules(), set()
+    stamps, written = named | _own_modules(), set[str]()
+    _watched.task = stamps, written
     try:
         yield stamps
     finally:

@@ -85,7 +85,7 @@ def items(source: Source) -> list[Path]:
     given = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not given:
         raise ValueError("The list of files is empty. If a glob made it, check the pattern.")
-    for text in map(os.fspath, given):
+    for text in [os.fspath(item) for item in given]:
         if not text or "://" in text:
             raise ValueError(f"{text!r} is not a local path. Name a file, a folder or a glob.")
     return [Path(item).expanduser() for item in given]

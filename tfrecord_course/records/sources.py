@@ -87,7 +87,7 @@ def _shards_in(item: Path, found: files.Found) -> list[Path]:
         folders[path.parent].append(path)
     whole = {path.parent for path in found.files if path.name == manifest.NAME}
     closed = {folder for folder in whole if _listed(folder)}
-    shards = []
+    shards: list[Path] = []
     for folder, paths in folders.items():
         own, listed = _record_files(paths), _listed(folder)
         _refuse_unfinished(own)

@@ -37,8 +37,8 @@ SHAPED = pd.DataFrame(
 
 
 def test_lists_of_one_shape_can_be_dense(tmp_path):
-    tables.write_table(SHAPED, tmp_path)
-    dataset = records.load(tmp_path, 3, dense=True)
+    tables.write_table(SHAPED, tmp_path / "out")
+    dataset = records.load(tmp_path / "out", 3, dense=True)
     assert dataset.element_spec["image"].shape.as_list() == [None, 2, 3]
     (batch,) = dataset
     assert batch["pair"].numpy().tolist() == [[1, 2], [0, 0], [5, 6]]
@@ -51,22 +51,22 @@ def test_lists_of_one_shape_can_be_dense(tmp_path):
 
 
 def test_only_the_lists_that_are_named_are_dense(tmp_path):
-    tables.write_table(SHAPED, tmp_path)
-    (batch,) = records.load(tmp_path, 3, dense=["exact"])
+    tables.write_table(SHAPED, tmp_path / "out")
+    (batch,) = records.load(tmp_path / "out", 3, dense=["exact"])
     assert batch["exact"].shape == (3, 1)
     assert batch["pair"].to_list() == [[1, 2], [], [5, 6]]
     with pytest.raises(ValueError, match="names 'uneven'.*one shape.*'pair'"):
-        records.load(tmp_path, 3, dense=["uneven"])
+        records.load(tmp_path / "out", 3, dense=["uneven"])
 
 
 @pytest.mark.parametrize("options", [{}, {"shuffle": 10}])
 @pytest.mark.parametrize("again", [{"y": [1.5] * 100}, {"y": [[1], []]}])
 def test_two_versions_of_a_folder_are_never_mixed(tmp_path, options, again):
-    tables.write_table(pd.DataFrame({"y": [0.5] * 100}), tmp_path, shard_bytes=1000)
-    dataset = records.load(tmp_path, 100, **options)
-    tables.write_table(pd.DataFrame({"y": [0.5] * 100}), tmp_path, shard_bytes=1000)
+    tables.write_table(pd.DataFrame({"y": [0.5] * 100}), tmp_path / "out", shard_bytes=1000)
+    dataset = records.load(tmp_path / "out", 100, **options)
+    tables.write_table(pd.DataFrame({"y": [0.5] * 100}), tmp_path / "out", shard_bytes=1000)
     assert [batch["y"].numpy().sum() for batch in dataset] == [50]  # the same bytes are no news
-    tables.write_table(pd.DataFrame(again), tmp_path, shard_bytes=1000)
+    tables.write_table(pd.DataFrame(again), tmp_path / "out", shard_bytes=1000)
     with pytest.raises(tf.errors.InvalidArgumentError, match="written again"):
         next(iter(dataset))
 
@@ -112,7 +112,7 @@ def test_photos_arrive_as_pixels_in_order(tmp_path):
     pictures = [(Image.fromarray(ramps(*size).round().astype("uint8")), "JPEG") for size in sizes]
     pictures += [(pictures[3][0], "PNG"), (Image.new("L", (99, 99), 77), "JPEG")]
     pictures += [(Image.new("RGB", (9, 9), (0, 255, 0)).convert("P"), "PNG")]
-    dataset = records.load(stored(tmp_path, pictures), 4, (16, 24))
+    dataset = records.load(stored(tmp_path / "out", pictures), 4, (16, 24))
     assert dataset.element_spec["image"] == tf.TensorSpec([None, 16, 24, 3], tf.float32)
     batches = list(dataset.as_numpy_iterator())
     assert [batch["label"].tolist() for batch in batches] == [[0, 1, 2, 3], [4, 5, 6, 7], [8]]
@@ -125,13 +125,13 @@ def test_photos_arrive_as_pixels_in_order(tmp_path):
 def test_sixteen_bits_keep_every_grey_on_the_same_scale(tmp_path):
     greys = np.array([[0, 1, 2], [257, 4095, 65535]], "uint16")
     pictures = [(Image.fromarray(greys), "PNG"), (Image.new("L", (3, 2), 255), "PNG")]
-    (batch,) = records.load(stored(tmp_path, pictures), 2, image_size=(2, 3))
+    (batch,) = records.load(stored(tmp_path / "out", pictures), 2, image_size=(2, 3))
     np.testing.assert_allclose(batch["image"][0], np.dstack([greys / 257] * 3), rtol=1e-6)
     assert batch["image"].numpy()[1].min() == batch["image"].numpy().max() == 255
 
 
 def test_pairs_go_straight_into_fit(tmp_path):
-    folder = stored(tmp_path, [(Image.new("L", (8, 8), grey), "JPEG") for grey in (0, 255)])
+    folder = stored(tmp_path / "out", [(Image.new("L", (8, 8), grey), "JPEG") for grey in (0, 255)])
     dataset = records.load(folder, 2, (4, 4), pairs=True, shuffle=2, seed=0)
     ((pixels, labels),) = dataset
     assert (pixels.numpy().mean(axis=(1, 2, 3)) == 255 * labels.numpy()).all()

@@ -43,7 +43,7 @@ def _gather(tree: Path) -> None:
     info = f"tfrecord_course-{installed.version}.dist-info"
     copies = {f"{info}/{name}": installed.locate_file(f"{info}/{name}") for name in _METADATA}
     # Only the listed notebooks: another one in that folder may hold a teacher's answers.
-    for path in [course.ROOT / "course.toml", *course.select()]:
+    for path in [*course.ROOT.glob("*.toml"), *course.select()]:
         copies[f"tfrecord_course/notebooks/{path.relative_to(course.ROOT)}"] = path
     for name, source in copies.items():
         (tree / name).parent.mkdir(parents=True, exist_ok=True)
