@@ -12,7 +12,7 @@ from tfrecord_course.lessons.course import Entry, Step
 _PROJECT = Path(__file__).parents[1]
 PAGES = [_PROJECT / "README.md", _PROJECT / "docs/teaching.md"]
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five"}
-_MAP = "## A map of the course"
+_MAP = "### A map of the course"
 
 
 def fill(notebook: NotebookNode, entry: Entry) -> None:

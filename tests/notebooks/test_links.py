@@ -9,7 +9,7 @@ import pytest
 from tfrecord_course.lessons import course
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *course.select()]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *course.select()]
 
 
 def prose(path):
@@ -40,10 +40,3 @@ def test_the_readme_lists_every_notebook():
     readme = prose(ROOT / "README.md")
     for path in course.select():
         assert f"(notebooks/{path.relative_to(course.ROOT).as_posix()})" in readme
-
-
-def test_the_readme_gives_each_lessons_own_minutes():
-    rows = re.findall(r"\(notebooks/(\d\w+\.ipynb)\).*\| (\d+) \|", prose(ROOT / "README.md"))
-    assert len(rows) == len(list(course.ROOT.glob("*.ipynb")))
-    for name, minutes in rows:
-        assert f"bout {minutes} minutes" in prose(course.ROOT / name)

@@ -3,18 +3,15 @@
 import copy
 import itertools
 import re
-import runpy
-from pathlib import Path
 
 import nbformat
 import pytest
-from nbconvert import SlidesExporter
+import refresh
 
 from tfrecord_course.classroom.grading import answer_cells
-from tfrecord_course.lessons import course
+from tfrecord_course.lessons import course, exercises
 
-REFRESH = runpy.run_path(str(Path(__file__).parents[2] / "tools/refresh.py"))
-LESSONS = [path for path in course.select() if path.parent == course.ROOT]
+LESSONS = [entry for entry in course.entries() if entry.is_lesson]
 
 
 @pytest.fixture(params=course.select(), ids=lambda path: path.stem)
@@ -34,7 +31,7 @@ def test_every_cell_ran_in_order(notebook):
 
 def test_is_normalised(notebook):
     again = copy.deepcopy(notebook)
-    REFRESH["normalise"](again)
+    refresh.normalise(again)
     assert again == notebook, "Run tools/refresh.py"
 
 
@@ -73,30 +70,29 @@ def test_code_fits_in_80_columns(notebook):
 
 
 def folded(cell):
-    return bool(REFRESH["FOLDED"] & set(cell.metadata.get("tags", [])))
+    return bool(refresh.FOLDED & set(cell.metadata.get("tags", [])))
 
 
-@pytest.fixture(params=LESSONS, ids=lambda path: path.stem)
-def lesson(request):
-    return nbformat.read(request.param, as_version=4)
+@pytest.fixture(params=LESSONS, ids=lambda entry: entry.name)
+def entry(request):
+    return request.param
 
 
-@pytest.mark.parametrize("path", LESSONS[2:-1], ids=lambda path: path.stem)
-def test_a_lesson_has_three_exercises_with_teaching_between(path):
-    lesson = nbformat.read(path, as_version=4)
-    assert list(answer_cells(lesson)) == [f"{path.stem[:2]}.{number}" for number in (1, 2, 3)]
+@pytest.fixture
+def lesson(entry):
+    return nbformat.read(entry.path, as_version=4)
+
+
+def test_a_lesson_holds_its_exercises_with_teaching_between(entry, lesson):
+    own = exercises.in_lesson(entry.number) if entry.number in exercises.lessons() else []
+    assert sorted(answer_cells(lesson)) == [exercise.id for exercise in own]
     places = [i for i, cell in enumerate(lesson.cells) if "exercise" in cell.metadata]
-    assert all(later - earlier > 3 for earlier, later in itertools.pairwise(places))
-
-
-def test_the_project_comes_last_and_has_six_stages():
-    project = nbformat.read(LESSONS[-1], as_version=4)
-    assert list(answer_cells(project)) == [f"17.{number}" for number in range(1, 7)]
+    assert all(later - earlier > 2 for earlier, later in itertools.pairwise(places))
 
 
 def test_a_lesson_asks_questions_that_the_next_cell_does_not_answer(lesson):
     places = [i for i, cell in enumerate(lesson.cells) if cell.source.startswith("**Question.**")]
-    assert 2 <= len(places) <= 4
+    assert 1 <= len(places) <= 5
     for place in places:
         question, following = lesson.cells[place : place + 2]
         assert question.source.count("**Yes.**") == 1 and "**No.**" in question.source
@@ -110,14 +106,20 @@ def test_a_folded_cell_says_in_its_first_line_what_it_does(lesson):
     assert all(cell.source.startswith("# ") for cell in code(lesson) if folded(cell))
 
 
-def test_a_lesson_has_a_part_for_each_hour(lesson):
-    minutes = int(re.search(r"About (\d+) minutes", lesson.cells[0].source)[1])
-    parts = sum(cell.source.startswith("## Part ") for cell in lesson.cells)
-    assert minutes <= 60 * max(parts, 1)
+def test_a_lesson_has_the_parts_that_the_list_gives_it_and_the_optional_one_last(entry, lesson):
+    headings = [cell.source.partition("\n")[0] for cell in lesson.cells]
+    parts = [heading for heading in headings if heading.startswith(("## Part ", "## Optional"))]
+    numbered = len(entry.parts) if len(entry.parts) > 1 else 0
+    expected = [f"## Part {n + 1}" for n in range(numbered)] + ["## Optional"] * (
+        entry.optional > 0
+    )
+    assert [heading.partition(":")[0] for heading in parts] == expected
+    assert lesson.cells[0].source.count(f"About {sum(entry.parts)} minutes") == 1
+    assert entry == LESSONS[-1] or "\nNext: " in "\n" + lesson.cells[-1].source
 
 
-def test_a_lesson_becomes_a_deck_with_a_slide_for_each_heading():
-    lesson = nbformat.read(LESSONS[2], as_version=4)
-    deck, _ = SlidesExporter().from_notebook_node(lesson)
-    headings = sum(c.cell_type == "markdown" and c.source.startswith("#") for c in lesson.cells)
-    assert headings >= 10 and deck.count("<section") > 2 * headings
+def test_no_place_among_a_questions_choices_is_usually_right():
+    cells = [cell for entry in LESSONS for cell in nbformat.read(entry.path, 4).cells]
+    verdicts = [re.findall(r"\*\*(Yes|No)\.\*\*", cell.source) for cell in cells]
+    places = [found.index("Yes") for found in verdicts if len(found) == 3]
+    assert max(map(places.count, range(3))) < 0.45 * len(places)

@@ -81,7 +81,7 @@ def _lab(arguments: argparse.Namespace) -> int:
     options = [
         f"--ServerApp.root_dir={folder}",
         "--MappingKernelManager.transport_encryption=auto",
-        "--LabApp.default_url=/lab/tree/00_setup.ipynb",
+        f"--LabApp.default_url=/lab/tree/{course.select()[0].name}",
         # The course works offline, so JupyterLab should not look for news, updates or extensions.
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

@@ -3,9 +3,12 @@
 import ast
 import itertools
 import runpy
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import keras
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pytest
@@ -48,3 +51,28 @@ def paste(tmp_path):
         return SimpleNamespace(**result | {"source": source})
 
     return pasted
+
+
+@pytest.fixture
+def run_here(tmp_path, monkeypatch):
+    """Run a whole notebook with other parameters, as a script in tmp_path. Return its names.
+
+    That saves the start of a kernel. test_recipes.py runs each one under papermill too.
+    """
+
+    def run(notebook, **parameters):
+        sources = []
+        for cell in nbformat.read(course.select([notebook])[0], as_version=4).cells:
+            if cell.cell_type == "code":
+                sources.append(cell.source)
+            if "parameters" in cell.metadata.get("tags", []):
+                sources += [f"{name} = {value!r}" for name, value in parameters.items()]
+        script = Path(tempfile.mkdtemp(dir=tmp_path), "script.py")
+        script.write_text("\n".join(sources), encoding="utf-8")
+        monkeypatch.setattr("utils.setup", lambda **_: script.parent)
+        return SimpleNamespace(**runpy.run_path(str(script)))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", lambda: (plt.gcf().canvas.draw(), plt.close("all")))
+    keras.utils.set_random_seed(0)
+    return run

@@ -8,6 +8,7 @@ from tfrecord_course.lessons.drawings._models import (
     convolution,
     dense,
     descent,
+    fitted_lines,
     grid,
     tensors,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "example_tree",
     "feature_vector",
     "file_index",
+    "fitted_lines",
     "folder_peek",
     "grid",
     "interleaving",

@@ -49,26 +49,51 @@ def descent(
     show(alt, title=title)
 
 
+def fitted_lines(
+    x: Any,
+    y: Any,
+    slopes: Mapping[str, float],
+    title: str,
+    xlabel: str,
+    ylabel: str,
+    *,
+    alt: str = "",
+) -> None:
+    """Draw points, and over them a line through the origin for each named slope."""
+    axes, ends = plt.subplots()[1], np.array([np.min(x), np.max(x)])
+    axes.scatter(x, y, s=8, color=GREY, alpha=0.5, linewidths=0)
+    for (name, slope), dashes in zip(slopes.items(), [":", "--", "-"], strict=True):
+        axes.plot(ends, slope * ends, dashes, lw=2.5, label=f"{name}: weight {slope:.2f}")
+    axes.set(xlabel=xlabel, ylabel=ylabel)
+    axes.legend(loc="upper left")
+    show(alt, title=title)
+
+
 def dense(
     inputs: Mapping[str, float],
     kernel: Any,
     outputs: Mapping[str, float],
     title: str,
     *,
+    biases: Sequence[float] = (),
     alt: str = "",
 ) -> None:
     """Draw a dense layer at work on one row. A line's thickness is the size of its weight."""
     canvas, weights = Canvas(29), np.asarray(kernel)
     left = np.linspace(3, 25, 2 * len(inputs) + 1)[1::2]
     right = np.linspace(3, 25, 2 * len(outputs) + 1)[1::2]
+    if len(biases):
+        canvas.text(53.5, 1, "bias", "center", weight="bold")
     for x, name in [(15, "inputs"), (38, "weights"), (61, "logits")]:
         canvas.text(x, 1, name, "center", weight="bold")
     for (source, target), weight in np.ndenumerate(weights):
         thickness = 0.7 + 5 * abs(weight) / np.abs(weights).max()
         colour, dashes = (BLUE, "-") if weight > 0 else (ORANGE, "--")
-        canvas.axes.plot(
-            [19.5, 56.5], [left[source], right[target]], dashes, c=colour, lw=thickness
-        )
+        canvas.axes.plot([19.5, 50], [left[source], right[target]], dashes, c=colour, lw=thickness)
+        y = 0.25 * left[source] + 0.75 * right[target]
+        canvas.text(42.4, y, f"{weight:.1f}", "center", bbox={"fc": "white", "ec": "none", "pad": 1})
+    for y, bias in zip(right, biases, strict=False):
+        canvas.text(53.5, y, f"{bias:+.1f}", "center")
     for y, (name, value) in zip(left, inputs.items(), strict=True):
         canvas.text(10, y, name, "right")
         canvas.tile(11, y - 1.5, f"{value:.1f}", GREY, 8)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
-from tfrecord_course.lessons.checker import Answer, expect, plain
+from tfrecord_course.lessons.checker import Answer, Unexpected, expect, plain
 
 # Entries for Exercise.errors that several exercises share.
 ENDLESS = {r"had not ended": "The dataset seems endless, as it is after repeat() without a count."}
@@ -78,6 +79,18 @@ def strings(values: Iterable[str | bytes]) -> tf.Tensor:
 def elements(dataset: Any) -> list[Any]:
     """One pass over what should be a finite dataset."""
     return plain(expect(dataset, tf.data.Dataset, "a tf.data.Dataset"))
+
+
+def batches_of(dataset: Any, *parts: str) -> list[tuple[Any, ...]]:
+    """One pass over a dataset whose elements should be tuples of dense tensors with these names."""
+    wanted = f"a tuple ({', '.join(parts)})"
+    found = elements(dataset)
+    for element in found:
+        if len(expect(element, tuple, f"elements that are each {wanted}")) != len(parts):
+            raise Unexpected(f"elements of {len(element)} parts", f"Each should be {wanted}.")
+        for name, part in zip(parts, element, strict=True):
+            expect(part, np.ndarray, f"the {name} as a dense tensor")
+    return found
 
 
 def mapped(answer: Answer, *arguments: Any) -> Any:

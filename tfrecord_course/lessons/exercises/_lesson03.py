@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfrecord_course.lessons.checker import Case, Exercise, Failure, close
+from tfrecord_course.lessons.exercises import _checkpoint03
 from tfrecord_course.lessons.exercises._fixtures import (
     IN_MAP_ERRORS,
     mapped,
@@ -251,3 +252,5 @@ REPAIR = Exercise(
         r"KeyError: '[Ll]abel'": "The spec and the look-up spell the key differently: 'label'.",
     },
 )
+
+CHECKPOINT = _checkpoint03.CHECKPOINT

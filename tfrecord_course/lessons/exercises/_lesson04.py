@@ -16,7 +16,13 @@ from tfrecord_course.lessons.checker import (
     Unexpected,
     expect,
 )
-from tfrecord_course.lessons.exercises._fixtures import ENDLESS, IN_MAP_ERRORS, elements, strings
+from tfrecord_course.lessons.exercises._fixtures import (
+    ENDLESS,
+    IN_MAP_ERRORS,
+    elements,
+    mixes,
+    strings,
+)
 
 
 def two_epochs(dataset: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
@@ -128,8 +134,19 @@ def split_by_patient(
     return training, validation
 
 
+_MOST_SCANS = 4_000
+
+
 def _scan_ids(side: tf.data.Dataset) -> list[int]:
-    return sorted(int(expect(scan, dict, "a scan, as a dict")["id"]) for scan in elements(side))
+    """Read in one batch, since a scan at a time takes seconds."""
+    spec = expect(side, tf.data.Dataset, "a tf.data.Dataset").element_spec
+    if expect(spec, dict, "a scan, as a dict")["id"].shape.rank:
+        raise Unexpected("batches of scans", "The task asks for single scans.")
+    ids = side.map(lambda scan: scan["id"]).take(_MOST_SCANS).batch(_MOST_SCANS)
+    found = sorted(int(number) for batch in ids.as_numpy_iterator() for number in batch)
+    if len(found) == _MOST_SCANS:
+        raise Unexpected(f"a dataset that had not ended after {_MOST_SCANS:,} elements")
+    return found
 
 
 def _sides(answer: Answer, patients: list[str]) -> Facts:
@@ -256,6 +273,7 @@ def _noise(answer: Answer, count: int) -> Facts:
             "differs within a reading": _varies(first[:, :2], first[:, 1:]),
             "differs between readings": _varies(first[:-1], first[1:]),
             "differs between epochs": _varies(first, second),
+            "whole numbers": bool(np.all(noise == np.round(noise))),
             "in order": bool(np.all(np.diff((first + clean)[:, 0]) > 0)),
             "readings are kept": bool(np.ptp((first + clean)[:, 0]) > count) if count else True,
         }
@@ -265,12 +283,17 @@ def _noise(answer: Answer, count: int) -> Facts:
 def _noise_faults(seen: Failure) -> Iterator[str]:
     least, most = seen.got["least noise"], seen.got["most noise"]
     if least == most == 0:
-        yield "No noise is added. Is the dataset that map returns the one that you return?"
+        yield (
+            "No noise is added. Whole numbers from 0 up to 1 are all 0, so draw floats. And "
+            "return the dataset that map returns."
+        )
         return
     if not seen.got["readings are kept"]:
         yield "The readings themselves are lost. The noise should be added to them."
     elif not seen.got["in order"] and most > 20:
         yield "The readings come in another order."
+    elif seen.got["whole numbers"]:
+        yield "The noise is whole numbers, like a die's. Left without a dtype, it is floats."
     elif least < 0 or most > 1:
         yield f"The noise runs from {least} to {most}. It should be uniform, from 0 to 1."
     elif not seen.got["differs between readings"]:
@@ -326,6 +349,9 @@ REPAIR = Exercise(
         r"takes 1 positional argument but 2 were given": (
             "After zip, map passes two arguments: the reading and the seed."
         ),
+        mixes(
+            "int32"
+        ): "The noise is whole numbers, like a die's. Left without a dtype, it is floats.",
         r"a value of type tuple": "Each element is still a pair. Return only the noisy reading.",
         **ENDLESS,
         **IN_MAP_ERRORS,

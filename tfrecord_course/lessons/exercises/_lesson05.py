@@ -15,6 +15,7 @@ from tfrecord_course.lessons.checker import (
     close,
     expect,
 )
+from tfrecord_course.lessons.exercises import _checkpoint05
 from tfrecord_course.lessons.exercises._fixtures import IN_MAP_ERRORS, mapped, mixes, record
 
 
@@ -291,3 +292,5 @@ REPAIR = Exercise(
     },
     pixel_range=(0, 255),
 )
+
+CHECKPOINT = _checkpoint05.CHECKPOINT

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfrecord_course.lessons.checker import Answer, Case, Exercise, Failure
+from tfrecord_course.lessons.exercises import _checkpoint06
 from tfrecord_course.lessons.exercises._fixtures import IN_MAP_ERRORS, elements, mapped, mixes
 
 
@@ -80,8 +81,12 @@ CHANGE = Exercise(
         ),
         r"unexpected keyword argument 'pad": "The argument is called padding_values.",
         r"Cannot batch tensors with different shapes": "batch does not pad. Use padded_batch.",
-        r"[Pp]adding value should be|Expected int32|to EagerTensor of dtype int32": (
-            "A padding value has its tensor's dtype, here int32."
+        r"[Pp]adding value should be|Expected int32|to EagerTensor of dtype int32"
+        r"|requested dtype int32|does not match type": (
+            "A padding value has its tensor's dtype. These rows are int32, so a plain -1 will do."
+        ),
+        r"(padded shape.*not compatible|Padded shape -1).*padd(ed_shapes|ing_values)=": (
+            "A part's padded shape is a list, such as [None]. Here you can drop padded_shapes."
         ),
         r"padded shape.*not compatible|Padded shape -1": (
             "The argument after the batch size is padded_shapes. Name padding_values=."
@@ -243,3 +248,5 @@ REPAIR = Exercise(
         r"does not support item assignment": "A tensor cannot be changed. Build it with tf.concat.",
     },
 )
+
+CHECKPOINT = _checkpoint06.CHECKPOINT

@@ -15,12 +15,14 @@ every_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda e: e.
 
 # Learners' notebooks and grade sheets hold these ids and names. Add to them; never change one.
 RELEASED = {
+    "00": ["encode_egg"],
+    "00b": ["mean_kilograms"],
     "01": ["encode_sighting", "to_dict", "encode_payment"],
     "02": ["recompress", "record_offsets", "save"],
-    "03": ["parse_nest", "mean_dive", "read_labels"],
+    "03": ["parse_nest", "mean_dive", "read_labels", "load_weather"],
     "04": ["two_epochs", "split_by_patient", "add_noise"],
-    "05": ["prepare", "parse_depth_map", "brighten"],
-    "06": ["batch_tagged", "masked_max", "fit_length"],
+    "05": ["prepare", "parse_depth_map", "brighten", "load_photos"],
+    "06": ["batch_tagged", "masked_max", "fit_length", "load_songs"],
     "07": ["score_input_fn", "baseline_model_fn", "dropout_layer"],
     "08": ["queue_batches", "translated", "read_pairs"],
     "09": ["fit_ready", "precision_per_label", "compile_tagger"],
@@ -64,7 +66,7 @@ def test_starters_and_solutions_are_laid_out_for_80_columns():
 
 @every_exercise
 def test_the_notebook_holds_the_starter_and_it_is_not_attempted(exercise):
-    lesson = clean_lesson(exercise.id[:2])
+    lesson = clean_lesson(exercise.id.partition(".")[0])
     cell = answer_cells(lesson)[exercise.id]
     assert cell.source == exercise.starter_source
     untouched = None if exercise.checkpoint else exercise.define(cell.source)
