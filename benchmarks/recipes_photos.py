@@ -77,8 +77,9 @@ def _load(folder: Path, rounds: int) -> Race:
         .prefetch(tf.data.AUTOTUNE)
         for name, calls in {"autotuned": tf.data.AUTOTUNE, "eight": 8}.items()
     }
+    first = next(iter(ours))["image"]
     for theirs in plain.values():
-        np.testing.assert_allclose(*(next(iter(d))["image"] for d in (ours, theirs)), atol=1)
+        np.testing.assert_allclose(next(iter(theirs))["image"], first, atol=1)
     datasets = {"`load(image_size=)`": ours, **plain}
     ways = {name: timed(partial(deque, dataset, maxlen=0)) for name, dataset in datasets.items()}
     job = f"Load {count:,} JPEGs of 512 × 384 as batches of 224 × 224"

@@ -16,8 +16,9 @@ _START, _END = b"\xff\xd8", b"\xff\xd9"
 _PLAIN_JFIF = b"\xff\xe0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0"
 
 
-def decode(opened: Image.Image, data: bytes, width: int, height: int) -> tuple[Image.Image, bool]:
-    """Decode at the smallest scale that covers the size, and say if the bytes can be kept."""
+def decode(opened: Image.Image, data: bytes, scale: float) -> tuple[Image.Image, bool]:
+    """Decode at this scale or the next above it, and say if the bytes can be kept."""
+    width, height = (max(1, round(side * scale)) for side in opened.size)
     try:
         pixels = simplejpeg.decode_jpeg(data, min_width=width, min_height=height, strict=True)
         if opened.mode in ("RGB", "L"):
@@ -28,7 +29,7 @@ def decode(opened: Image.Image, data: bytes, width: int, height: int) -> tuple[I
         if _DAMAGE.search(str(error)):
             raise
         if (bare := stripped(data)) != data:  # the complaint may be of the metadata alone
-            return decode(opened, bare, width, height)
+            return decode(opened, bare, scale)
         # Only the first complaint is reported, so a harmless one can hide the rest.
         if _runs_out(data):
             raise ValueError("the pixels end before the image does") from None

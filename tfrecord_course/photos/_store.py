@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from tfrecord_course.photos import _decode
 from tfrecord_course.photos._labels import Labels, Skipped, printable, some
+from tfrecord_course.photos._pixels import Skip
 from tfrecord_course.records import protos
 from tfrecord_course.records.progress import Progress
 
@@ -68,7 +69,7 @@ def spooled(
     """Write each usable photo's bytes to the spool."""
     numbers = {label: number for number, label in enumerate(found.classes)}
     photos = []
-    threads = min(os.cpu_count() or 1, 8)
+    threads = min(os.cpu_count() or 1, 8) + 1  # one more, since each waits for the GIL at times
     with (
         warnings.catch_warnings(),
         ThreadPoolExecutor(threads) as pool,
@@ -78,7 +79,7 @@ def spooled(
         futures = (pool.submit(_decode.prepare, root / name, settings) for name in names)
         for name, future in zip(names, _ahead(futures, 4 * threads), strict=True):
             progress.update()
-            if isinstance(reason := future.exception(), _decode.Skip):
+            if isinstance(reason := future.exception(), Skip):
                 left_out.add([(name, str(reason))])
                 continue
             data, image = future.result()

@@ -53,8 +53,8 @@ def write_photos(
     _check_number("size", 1 if size is None else size)
     _check_number("folds", folds)
     _check_number("quality", quality)
-    _check_number("class_level", class_level or 0, least=0)
-    _check_number("max_skipped", max_skipped or 0, least=0)
+    _check_number("class_level", 0 if class_level is None else class_level, least=0)
+    _check_number("max_skipped", 0 if max_skipped is None else max_skipped, least=0)
     for option, value in (("multi_label", multi_label), ("masks", masks)):
         if value not in (None, True, False):
             raise ValueError(f"{option} must be True or False, not {value!r}.")
@@ -167,9 +167,8 @@ def _without_conflicts(
             continue
         for photo in copies:
             twin = odd if photo.labels == copies[0].labels else copies[0]
-            torn.append(
-                (photo.name, f"identical to {printable(twin.name)}, but labelled otherwise")
-            )
+            reason = f"identical to {printable(twin.name)}, but labelled otherwise"
+            torn.append((photo.name, reason))
     left_out.add(torn)
     return kept, sorted(names for names in duplicates if len(names) > 1)
 
