@@ -17,10 +17,10 @@ def index() -> str:
 
 
 def page() -> list[str]:
-    """Markdown cells: the contents, and then a cell for each kind and for each of its entries."""
+    """Markdown cells: the contents, and a cell for each kind. JupyterLab is slow to draw more."""
     cells = ["\n".join(f"- [{k.title}](#{k.title.replace(' ', '-')})" for k in kinds())]
     for kind in kinds():
-        cells += [f"## {kind.title}", *map(_entry, kind.entries)]
+        cells.append("\n\n".join([f"## {kind.title}", *map(_entry, kind.entries)]))
     return cells
 
 
@@ -54,9 +54,10 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 
 
 def _code(text: str) -> str:
-    return f"`` {text} ``" if "`" in text else f"`{text}`"
+    # JupyterLab would take a backslash before the closing backtick for an escape.
+    return f"`` {text} ``" if "`" in text or text.endswith("\\") else f"`{text}`"
 
 
 def _prose(text: str) -> str:
     """Markdown that keeps the code between backticks, and takes nothing else for markup."""
-    return re.sub(r"(`[^`]*`)|[*<$\\]", lambda found: found[1] or f"\\{found[0]}", text)
+    return re.sub(r"`([^`]+)`|[*<$\\]", lambda m: _code(m[1]) if m[1] else f"\\{m[0]}", text)

@@ -5,7 +5,6 @@ from pathlib import Path
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
-from markdown_it import MarkdownIt
 
 from tfrecord_course import errors
 from tfrecord_course.errors._phrases import spellings, squeeze, strength
@@ -81,21 +80,17 @@ def test_the_page_is_up_to_date(monkeypatch):
     assert nbformat.read(tool["PAGE"], 4) == tool["notebook"](), "Run tools/errors_page.py."
 
 
-def test_the_page_shows_each_message_with_its_own_causes_and_their_conditions():
-    cells = nbformat.read(course.ROOT / "reference/errors.ipynb", 4).cells
-    assert {cell.cell_type for cell in cells} == {"markdown"}
-    sources = [cell.source for cell in cells if cell.source.startswith("### ")]
-    for entry, source in zip(ENTRIES, sources, strict=True):
-        html = BeautifulSoup(MarkdownIt().render(source), "html.parser")
-        assert html.h3.text == (entry.message or entry.symptom)
-        items = [item.text for item in html.ul.select("li")]
-        assert len(items) == len(entry.causes)
+def test_the_page_gives_a_conditional_cause_with_the_wordings_that_select_it():
+    # tests/notebooks/test_errors_page.py finds each cause below its own message, in JupyterLab.
+    texts = "\n\n".join(errors.page()).split("\n### ")[1:]
+    for entry, text in zip(ENTRIES, texts, strict=True):
+        items = [squeeze(line[2:]) for line in text.splitlines() if line.startswith("- ")]
         for cause in entry.causes:
-            ending = f"{cause.cause} Fix: {cause.fix}".replace("`", "")
+            ending = squeeze(f"{cause.cause} **Fix:** {cause.fix}")
             [condition] = [item.removesuffix(ending) for item in items if item.endswith(ending)]
             assert bool(condition) == bool(cause.only), entry.name
-            for text in (text for phrase in cause.only for text in spellings(phrase)):
-                assert squeeze(text) in squeeze(condition), entry.name
+            wordings = [wording for phrase in cause.only for wording in spellings(phrase)]
+            assert all(squeeze(wording) in condition for wording in wordings), entry.name
 
 
 def test_the_index_links_to_each_kind_on_the_page(monkeypatch):
@@ -104,6 +99,7 @@ def test_the_index_links_to_each_kind_on_the_page(monkeypatch):
     messages.index()
     links = BeautifulSoup(shown[0]["text/html"], "html.parser").select("a")
     cells = nbformat.read(course.ROOT / "reference/errors.ipynb", 4).cells
-    kinds = [cell.source.removeprefix("## ") for cell in cells if cell.source.startswith("## ")]
+    assert {cell.cell_type for cell in cells} == {"markdown"}
+    kinds = [cell.source.splitlines()[0][3:] for cell in cells if cell.source.startswith("## ")]
     assert [link.text for link in links] == kinds
     assert links[0]["href"] == "reference/errors.ipynb#Python-and-the-notebook"

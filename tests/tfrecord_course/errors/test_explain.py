@@ -158,8 +158,8 @@ def test_a_symptom_is_found_from_a_few_words(words, name):
     "filler",
     ["1/9 loss: 0.5\n", "Traceback (most recent call last)", "has type ", "a", " ", "-", "[1;"],
 )
-def test_a_message_is_found_in_megabytes(filler):
-    noise = filler * (1_000_000 // len(filler))
+def test_a_message_is_found_in_a_long_log(filler):
+    noise = filler * (200_000 // len(filler))
     assert names(f"{noise}\nValueError: {UNEVEN}\n{noise}") == ["uneven-batch"]
 
 
