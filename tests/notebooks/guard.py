@@ -17,6 +17,8 @@ ALLOWED = (
     "matplotlib",
     "__autograph_generated_file",
     "probe-source",  # filelock 3.32 tries out a temporary folder when it is imported
+    "dask.crt",  # Dask hands its keys to OpenSSL through a private temporary folder
+    "dask.pem",
     os.devnull,
 )
 # The kernel starts these to flush its output and to send a large figure.

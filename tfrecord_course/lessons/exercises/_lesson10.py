@@ -187,6 +187,7 @@ def _meter_faults(seen: Failure) -> Iterator[str]:
         quantities = {
             "the share spent working, not waiting": 1 - waited / total,
             "the seconds spent waiting, not their share of the total": waited,
+            "the seconds that the whole loop took, not the share spent waiting": total,
             "a percentage, not a share from 0 to 1": 100 * waited / total,
             "the waiting divided by the working, not by the total": waited / sum(steps),
             "the share without the first batch's wait": (waited - waits[0]) / total,

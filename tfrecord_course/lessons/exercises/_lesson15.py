@@ -114,6 +114,7 @@ def _shares(answer: Answer, count: int, workers: int) -> Facts:
         shares_are_even=max(map(len, shares)) - min(map(len, shares)) <= 1,
         batches_of_4=all(len(share[0]) == 4 >= len(share[-1]) for share in batches),
         drawn_from_everywhere=not any(set(s) == set(u) for s in shares for u in unshuffled),
+        repeats_within_a_share=any(len(set(share)) < len(share) for share in shares),
     )
 
 
@@ -127,7 +128,9 @@ def _sharing(count: int, workers: int, special: str = "") -> Case:
 
 def _share_faults(seen: Failure) -> Iterator[str]:
     (count, workers), got = seen.arguments, seen.got
-    if got["repeated"] == count * (workers - 1):
+    if got["repeats_within_a_share"]:
+        yield "A worker gets the same record more than once. The task is one epoch, with no repeat."
+    elif got["repeated"] == count * (workers - 1):
         yield "Every worker reads everything. Give each a slice."
     elif got["missing"] and got["repeated"]:
         yield "The shares overlap and leave gaps, as when each worker shuffles with its own seed."
@@ -156,7 +159,10 @@ CHANGE = Exercise(
     starter=worker_batches_starter,
     observe=_shares,
     diagnose=_share_faults,
-    errors={r"no attribute 'shard'": "Grain has no shard method. Slice the dataset like a list."},
+    errors={
+        r"no attribute 'shard'": "Grain has no shard method. Slice the dataset like a list.",
+        r"IterDataset": "The task needs random access, so leave out to_iter_dataset.",
+    },
 )
 
 
@@ -186,6 +192,7 @@ def _three_epochs(answer: Answer, count: int, size: int, steps: int) -> Facts:
         same_after_a_restart=[batch(step) for step in range(2, 3 * steps)] == batches[2:],
         each_record_once_an_epoch=all(sorted(epoch) == list(range(count)) for epoch in epochs),
         each_epoch_in_a_new_order=len({*map(tuple, epochs), tuple(range(count))}) == 4,
+        first_epoch_is_whole=sorted(epochs[0]) == list(range(count)),
     )
 
 
@@ -201,15 +208,20 @@ def _epochs(count: int, size: int, sizes: list[int], special: str = "") -> Case:
 
 
 def _epoch_faults(seen: Failure) -> Iterator[str]:
-    (count, size, _), got = seen.arguments, seen.got
+    (count, size, steps), got = seen.arguments, seen.got
     if not got["same_after_a_restart"]:
         yield "The same step gives other numbers when asked again. The shuffle needs a seed."
     elif count % size and set(got["batch_sizes"]) == {size}:
-        yield "The short last batch never comes. Round the number of steps in an epoch up."
+        yield (
+            "The short last batch never comes. An epoch has count / size steps, rounded up, and "
+            "none of its batches runs on into the next."
+        )
     elif 0 in got["batch_sizes"]:
         yield "There is an empty batch. Add a step only when some records are left over."
     elif got["batch_sizes"] != seen.expected["batch_sizes"]:
         return
+    elif got["first_epoch_is_whole"] and not got["each_record_once_an_epoch"]:
+        yield f"The first epoch is right, and a later one is not. Each has {steps} steps here."
     elif not got["each_record_once_an_epoch"]:
         yield "Within one epoch, records repeat and others never come. Its steps need one order."
     elif not got["each_epoch_in_a_new_order"]:
@@ -235,6 +247,7 @@ REPAIR = Exercise(
     errors={
         r"SeedSequence expects int|slice indices must be": (
             "The number of steps in an epoch is a float. Make an int of it."
-        )
+        ),
+        r"requires a seed": "Grain's shuffle needs a seed, and the same one for a whole epoch.",
     },
 )

@@ -71,6 +71,8 @@ def _shard_faults(seen: Failure) -> Iterator[str]:
         yield f"A shard holds {sum(too_full[0])} bytes. Add up len(payload), and test that."
     elif any(sum(shard) + later[0] == limit for shard, later in itertools.pairwise(shards)):
         yield "A payload that would fill a shard exactly is turned away. Compare with >."
+    elif all(len(shard) == 1 for shard in shards):
+        yield "Every payload is alone, though some fit together. Only len(payload) counts."
     elif all(len(shard) == 1 for shard in shards[1:]):
         yield "After the first shard, every payload is alone. Start the size again from 0."
 
@@ -212,7 +214,10 @@ def _unfinished_faults(seen: Failure) -> Iterator[str]:
     elif seen.got == list(range(len(names), total)):
         yield "The files are only counted. Tasks finish in any order, so look for each by its name."
     elif seen.got == list(range(total)):
-        yield f"No shard is recognised. Both numbers have five digits, as in {names[0]}."
+        yield (
+            f"No shard is recognised. They lie directly in the folder, with names like {names[0]}: "
+            "the number and then total, in five digits each."
+        )
 
 
 REPAIR = Exercise(

@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ def run(
     servers: Sequence[Callable[[], Any]] = (),
     *,
     allow_open_ports: bool = False,
-    timeout: float = 120,
+    timeout: float = 600,
 ) -> list[Any]:
     """Start each function in a process; return the jobs' results, and end the servers.
 
@@ -92,9 +93,12 @@ def _supervise(command: list[str], folder: Path, timeout: float) -> None:
         ) as supervisor,
     ):
         try:
-            supervisor.wait(timeout)
-        except subprocess.TimeoutExpired:
-            raise TimeoutError(f"The jobs were still running after {timeout:g} seconds.") from None
+            deadline = time.monotonic() + timeout
+            # Not wait(timeout), which on Windows does not notice an interrupt.
+            while supervisor.poll() is None:
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"The jobs were still running after {timeout:g} seconds.")
+                time.sleep(0.05)
         finally:
             # The end of its input tells the supervisor to stop. It sees that if we are killed, too.
             assert supervisor.stdin
