@@ -174,7 +174,7 @@ def agreement(samples: dict[Node, Sample], train: Node, held: Node) -> Iterator[
             spans = [f"{ranges[:, 0].min():.3g} to {ranges[:, 1].max():.3g}" for ranges in (a, b)]
             evidence = f"element{part} spans {spans[0]} in training, and {spans[1]} in validation."
             yield Fault("scaled", (find(held, "map") or [held])[-1], evidence)
-    if None in one.labels + two.labels or len({*one.labels, *two.labels}) > one.rows / 10:
+    if None in one.labels + two.labels or len({*one.labels, *two.labels}) >= one.rows / 10:
         return
     for name, here, there in ("validation", two, one), ("training", one, two):
         share, known = here.rows / (one.rows + two.rows), set(there.labels)

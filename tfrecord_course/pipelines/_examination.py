@@ -96,27 +96,31 @@ def _check(reader: Reader, roots: list[Node], shares: dict[Node, float]) -> Iter
     for name, root in zip(("training", "validation"), roots, strict=False):
         sample = samples[root]
         extent = "all" if sample.whole else "the first"
-        yield f"Read {extent} {sample.rows:,} {name} rows.{_spans(sample)}"
+        if sample.rows or sample.whole or sample.error:
+            yield f"Read {extent} {sample.rows:,} {name} rows.{_spans(sample)}"
+        else:
+            yield f"Not checked: the {name} rows. No tensors came in the time."
         yield from _running.failure(reader, root, sample)
         yield from _running.ignored(reader, root)
         yield from _contents.values(root, sample)
         yield from _side_effects(root)
-    works = first.rows and not first.error
-    if works and (spent := reader.times(train, min(len(first.pauses), 50))).total():
-        shares |= {node: spent[node] / spent.total() for node in train.steps}
+    # Where no row came in time, the steps may still prove something.
+    works = {root: not s.error and (s.rows or not s.whole) for root, s in samples.items()}
+    if works[train] and (spent := reader.times(train, min(len(first.pauses), 50))).total():
+        shares |= {node: spent[node] / spent.total() for node in train.steps if spent[node]}
     if not held:
         yield "Not checked: leaks and scaling between sets, since no validation set was given."
     elif not samples[held].error:
         yield from _running.evaluation(reader, held, samples[held])
-        if first.rows and samples[held].rows:
+        if works[train] and works[held]:
             yield from _contents.leak(reader, samples, train, held)
             yield from _contents.agreement(samples, train, held)
-    if not works:
+    if not works[train]:
         return
     yield from _randomness.frozen(reader, train)
     yield from _randomness.order(reader, train, first)
     yield from _contents.mixing(reader, train, first)
-    if any(feeds(s)[1:] or (may_vary(s) and s.op != "shuffle") for s in train.steps):
+    if first.rows and any(feeds(s)[1:] or (may_vary(s) and s.op != "shuffle") for s in train.steps):
         second = _one_epoch(reader, train, 0.15)
         if second.whole and not second.rows and not find(train, *CACHES):
             for step in find(train, "from_generator"):

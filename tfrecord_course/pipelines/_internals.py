@@ -84,7 +84,7 @@ class Node:
         if self._reader or not self.inputs:
             return self._reader or self.op
         given = [getattr(f._func, "__name__", type(f._func).__name__) for f in self._functions]
-        given = [name.strip("<>") for name in given if len(given) == 1]
+        given = [name.strip("<>").removesuffix("V2") for name in given if len(given) == 1]
         given += [str(value) for value in map(self.get, _SHOWN) if value is not None]
         return f"{self.op}({', '.join(text for text in given if text != '-1')})"
 

@@ -67,6 +67,8 @@ def _length(value: Any) -> int | None:
 
 def _rows(value: Any, batched: bool) -> tuple[Any, list[bytes]]:
     """Each row's values and, if it is sparse, their places."""
+    cuts: Any
+    rows: Any
     if isinstance(value, tf.SparseTensor):
         places = value.indices.numpy()
         cuts = np.searchsorted(places[:, 0], range(1, value.shape[0])) if batched else []

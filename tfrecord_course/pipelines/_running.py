@@ -101,7 +101,7 @@ def failure(reader: Reader, root: Node, sample: Sample) -> Iterator[Fault]:
         known = explain(sample.error)
         causes = " ".join(f"{cause.cause} {cause.fix}" for cause in known.causes[:3])
         place = next((entry.section for entry in known.entries if entry.section), None)
-        section = place and (place.notebook, place.heading)
+        section = (place.notebook, place.heading) if place else None
         yield Fault("error", step, describe_error(sample.error)[:600], causes, section)
     # A generator that is spent may live on in the original's cache.
     kept = find(root, "from_generator") and find(root, *CACHES)

@@ -90,7 +90,7 @@ def may_vary(node: Node) -> bool:
 def tensors(element: Any) -> dict[str, Any]:
     """The parts of an element or of its spec, each under the subscript that gives it."""
     if not isinstance(element, dict | tuple):
-        return {} if element is None or isinstance(element, tf.NoneTensorSpec) else {"": element}
+        return {} if type(element).__name__ in ("NoneType", "NoneTensorSpec") else {"": element}
     items = element.items() if isinstance(element, dict) else enumerate(element)
     return {f"[{k!r}]{path}": v for k, part in items for path, v in tensors(part).items()}
 

@@ -48,8 +48,8 @@ def test_the_steps_are_drawn_with_their_elements():
         ("batch(4)", (4,)),
     ]
     assert report.steps[-1].element == "({n: int64[None, 1], text: string[None]}, int64[None])"
-    assert sum(step.share for step in report.steps) == pytest.approx(1)
-    assert report.bottleneck.share == max(step.share for step in report.steps)
+    assert sum(step.share or 0 for step in report.steps) == pytest.approx(1)
+    assert report.bottleneck.share == max(step.share or 0 for step in report.steps)
     for text in "zip() from 2, 1", "<- bottleneck", "Read all 20 training rows", "  6 range":
         assert text in repr(report)
 
@@ -140,6 +140,13 @@ def test_a_pipeline_that_spins_is_cut_off():
     ):
         sample = reader.read(Node(spinning, {}), 0.2 / AMPLE)
         assert (sample.rows, sample.whole, sample.error, reader.stuck) == (0, False, None, False)
+
+
+def test_the_steps_prove_faults_even_if_no_row_comes_in_time():
+    noisy = Dataset.range(10**6).map(lambda n: tf.random.normal([])).cache().shuffle(1000)
+    report = examine(noisy.skip(1000), noisy.take(1000), seconds=1e-9)
+    assert {finding.kind for finding in report.findings} == {"leak", "frozen"}
+    assert "Not checked: the training rows. No tensors came in the time." in report.notes
 
 
 def test_a_generator_that_blocks_is_left_behind():
