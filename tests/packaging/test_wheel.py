@@ -73,6 +73,7 @@ def test_an_installed_wheel_can_hand_out_run_and_grade(tmp_path, monkeypatch):
     lesson = nbformat.read(tmp_path / "handout/01_features.ipynb", as_version=4)
     answer_cells(lesson)["01.2"].source = exercises.find("01.2").solution_source
     nbformat.write(lesson, tmp_path / "class/one/01_features.ipynb")
-    call(command, "grade", "class", "--out", "grades.csv", cwd=tmp_path)
+    # Confined, a notebook could not read the borrowed packages.
+    call(command, "grade", "class", "--unconfined", "--out", "grades.csv", cwd=tmp_path)
     assert '"one","01.2","passed"' in (tmp_path / "grades.csv").read_text(encoding="utf-8")
     assert "1 passed, 0 failed" in call(command, "run", "00", "--out", "out", cwd=tmp_path)

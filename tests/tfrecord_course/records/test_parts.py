@@ -140,6 +140,8 @@ def test_a_killed_local_worker_is_reported_and_the_write_resumed(out):
 
 def failing():
     class Awkward(Exception):
+        __module__ = "__main__"  # or pickle would make a worker import this file, and TensorFlow
+
         def __init__(self, row, column):
             super().__init__(f"row {row} has no {column}")
 

@@ -121,7 +121,8 @@ def test_every_exercise_gets_its_hints_and_solution(number):
     [path] = course.select([number])
     cells = with_hints(nbformat.read(path, as_version=4)).cells
     folds = [cell.source for cell in cells if cell.source.startswith('<details class="nudge"')]
-    in_order = sorted(exercises.in_lesson(number), key=lambda exercise: exercise.id)
+    in_order = [exercises.find(c.metadata.exercise) for c in cells if "exercise" in c.metadata]
+    assert len(in_order) == len(exercises.in_lesson(number))
     for exercise, fold in zip(in_order, folds, strict=True):
         assert fold.count("<details") == len(exercise.hints) + 1
         assert exercise.solution_source in fold
