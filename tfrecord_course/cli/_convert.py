@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -135,7 +136,8 @@ def _photos(sources: list[str], out: Path, options: dict[str, Any]) -> list[str]
     options.pop("photos", None)
     if options.get("size") == 0:
         options["size"] = None
-    title, *rest = repr(photos.write_photos(sources[0], out, **options)).split("\n")
+    with warnings.catch_warnings(action="ignore"):  # the report names the skipped photos too
+        title, *rest = repr(photos.write_photos(sources[0], out, **options)).split("\n")
     return [f"{title} to {out}", *rest]
 
 

@@ -34,12 +34,13 @@ def plain_integers(cells: Cells) -> Cells | None:
     return None if cells.is_empty() else cells.tried(exactly)
 
 
-def plain_fractions(cells: Cells, job: Job) -> Cells | str | None:
+def plain_fractions(cells: Cells, job: Job) -> Cells | None:
     """As floats, if they are spelled as programs do and show that the point is no separator."""
     if job.options.decimal == "," or not cells.all(_PLAIN):
         return None
     # Some value must have a fraction, and not one of three digits.
-    return _floats(cells, cells) if cells.first(r".*\.([1-9]\d?|0[1-9]|\d{3,}[1-9])") else None
+    floats = cells.first(r".*\.([1-9]\d?|0[1-9]|\d{3,}[1-9])") and _floats(cells, cells)
+    return floats if isinstance(floats, Cells) else None
 
 
 def possible_marks(cells: Cells) -> list[str]:

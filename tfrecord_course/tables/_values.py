@@ -33,6 +33,10 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
         if whole := _numbers.plain_integers(given):
             typed[name] = whole
             continue
+        if floats := _numbers.plain_fractions(given, job):
+            typed[name] = floats
+            shown |= set() if given.floats else {"."}
+            continue
         cells = _without(_changed(given, _trimmed), options.missing)
         words = _gap_words(cells)
         cells = _without(cells, words)
@@ -41,9 +45,6 @@ def infer(columns: list[Cells], job: Job) -> list[Cells]:
         gaps[name] = [word for word in words if word]
         if cells.is_empty():
             typed[name] = cells
-        elif floats := _numbers.plain_fractions(cells, job):
-            typed[name] = floats
-            shown |= set() if cells.floats else {"."}
         elif cells.all(_BOOLEAN):
             typed[name] = cells.mapped(lambda piece: piece.cast(pa.bool_()))
         elif marks := _numbers.possible_marks(cells):

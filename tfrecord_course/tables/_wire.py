@@ -5,6 +5,7 @@ feature's values depend only on their size, so they are worked out once for each
 """
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,27 @@ def feature(name: str, dtype: str, values: Any, counts: Any, gaps: Any) -> list[
 
 def examples(pieces: list[Any]) -> list[bytes]:
     """One serialised Example for each row, from the pieces of all its features."""
-    joined = _join([_for_size(sum(map(_sizes, pieces)), _item), *pieces])
+    merged = []
+    for even, group in groupby(pieces, lambda piece: np.ptp(_sizes(piece)) == 0):
+        run = list(group)
+        merged += [_side_by_side(run)] if even and len(run) > 1 else run
+    joined = _join([_for_size(sum(map(_sizes, merged)), _item), *merged])
     return joined.to_numpy(zero_copy_only=False).tolist()
 
 
 def fixed_width(values: np.ndarray) -> Any:
     """The raw bytes of each number."""
     return _binary(values.tobytes(), np.full(len(values), values.itemsize))
+
+
+def _side_by_side(pieces: list[Any]) -> Any:
+    """`_join` for pieces that are each of one size in every row, which NumPy does sooner."""
+    rows, blocks = len(pieces[0]), []
+    for piece in pieces:
+        data, offsets = np.frombuffer(piece.buffers()[2] or b"", np.uint8), _offsets(piece)
+        blocks.append(data[offsets[0] : offsets[-1]].reshape(rows, -1))
+    block = np.hstack(blocks)
+    return _binary(block.ravel(), np.full(rows, block.shape[1]))
 
 
 def _varint(number: int) -> bytes:
@@ -86,14 +101,18 @@ def _binary(data: Any, sizes: np.ndarray) -> Any:
     return pa.Array.from_buffers(pa.large_binary(), len(sizes), buffers)
 
 
+def _offsets(array: Any) -> np.ndarray:
+    return np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset)
+
+
 def _sizes(array: Any) -> np.ndarray:
-    if not len(array):
-        return np.empty(0, np.int64)
-    return np.diff(np.frombuffer(array.buffers()[1], np.int64, len(array) + 1, 8 * array.offset))
+    return np.diff(_offsets(array)) if len(array) else np.empty(0, np.int64)
 
 
 def _for_size(sizes: Any, make: Callable[[int], bytes]) -> Any:
     low, high = (sizes.min(), sizes.max()) if len(sizes) else (0, 0)
+    if low == high:
+        return _binary((one := make(int(low))) * len(sizes), np.full(len(sizes), len(one)))
     near = high - low < 20  # so it is quicker to make them all than to find which occur
     codes, distinct = (sizes - low, np.arange(low, high + 1)) if near else pd.factorize(sizes)
     return pa.array([make(size) for size in distinct.tolist()], pa.large_binary()).take(codes)

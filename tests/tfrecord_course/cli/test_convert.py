@@ -94,6 +94,15 @@ def test_photos_in_subfolders(convert, pets, flags, width):
     assert records.describe("out").features["width"].max_value == width
 
 
+@pytest.mark.filterwarnings("error")
+def test_photos_get_an_earlier_sets_classes_and_a_skipped_one_is_named(convert, pets):
+    photos.write_photos(pets, "train", classes=["bird", "cat", "dog"])
+    (pets / "cat/cut.jpg").write_bytes(b"")
+    status, out, _ = convert("pets", "--like", "train")
+    assert (status, "cut.jpg" in out) == (0, True)
+    assert schema(pets.parent)["classes"] == ["bird", "cat", "dog"]
+
+
 def test_photos_beside_a_table_need_a_word(convert, pets):
     (pets / "l.csv").write_text("image,label\na.JPG,old\nb.jpg,young\nc.jpg,old\nd.jpg,young\n")
     status, _, err = convert("pets")
