@@ -24,6 +24,8 @@ _SYSTEM = [
 _PACKAGE = Path(__file__).parents[2]
 _COURSE = [_PACKAGE, _PACKAGE.with_name("utils"), course.ROOT]
 _PYTHON = [sys.prefix, sys.base_prefix, site.getusersitepackages()]
+# sandlock cannot start a Python that lies under a folder which it has replaced.
+REPLACES_TMP = not any(Path(path).is_relative_to("/tmp") for path in _PYTHON[:2])
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,15 @@ class Confinement:
         """The command, confined so that it writes only in `folder`, which also holds its /tmp."""
         wanted = [*_SYSTEM, *_PYTHON, *_COURSE, *self.handed_out]
         readable = [Path(path) for path in wanted if Path(path).exists()]
-        own = {"/tmp": folder / "tmp", "/dev/shm": folder / "tmp", str(folder): folder}
+        own, through = {"/dev/shm": folder / "tmp", str(folder): folder}, {}
+        if REPLACES_TMP:
+            own["/tmp"] = folder / "tmp"
+            through = {str(path): path for path in readable if path.is_relative_to("/tmp")}
         policy = {
             "chroot": "/",  # which enables the mounts, and guards permissions and dates too
             "cwd": folder / "work",
             "fs_mount": own,
-            "fs_mount_ro": {str(path): path for path in readable if path.is_relative_to("/tmp")},
+            "fs_mount_ro": through,
             "fs_readable": readable,
             "fs_writable": [*own, "/dev/null"],
             "fs_denied": [x for x in self.private if any(map(x.is_relative_to, readable))],
@@ -68,7 +73,7 @@ class Confinement:
 
 
 def _supervise(policy: str, *command: str) -> int:
-    from sandlock import Protection, Sandbox
+    from sandlock import Protection, Sandbox, landlock_abi_version
 
     # Linux has had these only since 6.10 and 6.12.
     newer = [
@@ -76,7 +81,10 @@ def _supervise(policy: str, *command: str) -> int:
         Protection.SIGNAL_SCOPE,
         Protection.ABSTRACT_UNIX_SOCKET_SCOPE,
     ]
-    process = Sandbox(**json.loads(policy), allow_degraded=newer).popen(command)
+    # Before that, only this keeps a notebook from sockets such as the desktop's.
+    refused = ["connect"] if landlock_abi_version() < 6 else []
+    sandbox = Sandbox(**json.loads(policy), allow_degraded=newer, extra_deny_syscalls=refused)
+    process = sandbox.popen(command)
 
     def end_with_the_grader() -> None:
         psutil.Process().parent().wait()

@@ -89,7 +89,7 @@ def grade(
         copies = {path.name: path for path in handed_out}
         stand_ins = homework.stand_ins(scratch)
         terms = _running.Terms(timeout, marked, homework.sealed, copies, stand_ins, confinement)
-        reports = asyncio.run(_marking.mark_all(labels, terms, jobs or _marking.at_once()))
+        reports = asyncio.run(_marking.mark_all(labels, terms, jobs or _marking.at_once(lessons)))
 
     everyone = [_marks.combine(work, marked, reports) for work in works]
     files = {out: _sheets.sheet(everyone)}

@@ -2,23 +2,26 @@
 
 import asyncio
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import psutil
 from tqdm import tqdm
 
+from tfrecord_course.classroom.grading._lessons import Lesson
 from tfrecord_course.classroom.grading._marks import Report
 from tfrecord_course.classroom.grading._running import Run, Terms
 from tfrecord_course.classroom.grading._submissions import Submission
 
-_MEMORY = 2e9  # what the hungriest lesson needs, with the processes that it starts
+_MEMORY = 2e9  # what a lesson may take
+_MORE_MEMORY = {"16": 2.7e9}  # its workers import TensorFlow too
 
 
-def at_once() -> int:
+def at_once(lessons: Sequence[Lesson]) -> int:
     """One notebook a core, as far as the free memory allows."""
     from dask.system import CPU_COUNT  # unlike os.cpu_count, it knows a container's limit
 
-    return max(1, min(CPU_COUNT, int(psutil.virtual_memory().available / _MEMORY)))
+    each = max(_MORE_MEMORY.get(lesson.number, _MEMORY) for lesson in lessons)
+    return max(1, min(CPU_COUNT, int(psutil.virtual_memory().available / each)))
 
 
 async def mark_all(

@@ -126,6 +126,7 @@ def straying(folder, tcp, udp):
 
 def the_class():
     """For each learner, their files and the statuses that hw.1 to hw.3 deserve."""
+    tmp = "/tmp/power" if _confinement.REPLACES_TMP else "power"
     untidy = homework(
         "%matplotlib inline",
         "exit()",
@@ -138,8 +139,8 @@ def the_class():
         "%%capture\ncheck('hw.1', double)",
         "two = 'reused'",
         "input()\ndef triple(x): return x * int(open('three.txt').read())",
-        "from homework import TWO\nopen('/tmp/power', 'w').write(open('given.txt').read())\n"
-        "def v2(x): return x ** TWO * int(open('/tmp/power').read())",
+        f"from homework import TWO\nopen({tmp!r}, 'w').write(open('given.txt').read())\n"
+        f"def v2(x): return x ** TWO * int(open({tmp!r}).read())",
         "check('hw.3', v2)",
     )
     own_zip = {
