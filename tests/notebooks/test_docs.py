@@ -5,16 +5,21 @@ import contextlib
 import io
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+import traceback
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
+import tensorflow as tf
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
+from sphinx.errors import ConfigError
 
 from tfrecord_course.lessons import course, exercises
 
@@ -41,8 +46,25 @@ It has [photos](docs/photos.md) in it.
 | --- | --- |
 | [Set-up](docs/setup.md) | a sentence that needs some room on a phone |
 | [Photos](docs/photos.md) | a_name_that_is_too_long_to_break_anywhere_at_all |
+
+| One | Two | Three |
+| --- | --- | --- |
+| [Changes](CHANGELOG.md) | words that would be squeezed into a column | some_other_long_name |
+
+And `a_name_in_code_that_is_too_long_to_break_anywhere_at_all`.
 """
 REPOSITORY = "https://github.com/OWNER/NAME"
+PROVOKED = {
+    "Cannot batch tensors with different shapes": lambda numbers: list(
+        numbers.map(lambda n: tf.range(n)).batch(4)
+    ),
+    "'SymbolicTensor' object has no attribute 'numpy'": lambda numbers: numbers.map(
+        lambda n: n.numpy()
+    ),
+    "Could not parse example input": lambda _: tf.io.parse_single_example(
+        b"text", {"n": tf.io.FixedLenFeature([], tf.int64)}
+    ),
+}
 
 
 def build(source, site, repository=""):
@@ -52,18 +74,21 @@ def build(source, site, repository=""):
     assert result.returncode == 0, result.stderr
 
 
-@contextlib.contextmanager
-def offline_page(path):
+@pytest.fixture(scope="module")
+def browser():
     if not BROWSER:
         pytest.skip("no Chromium or Chrome on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=BROWSER)
-        viewport = {"width": 1280 - 17, "height": 800}  # a scroll bar
-        page = browser.new_page(viewport=viewport, offline=True)
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@contextlib.contextmanager
+def offline_page(browser, path):
+    viewport = {"width": 1280 - 17, "height": 800}  # a scroll bar
+    with browser.new_page(viewport=viewport, offline=True) as page:
         page.set_default_timeout(120_000)
         page.goto(path.as_uri())
         yield page
-        browser.close()
 
 
 def search(page, words):
@@ -102,6 +127,7 @@ def small_site(tmp_path_factory):
     for folder in ("notebooks/reference", "docs"):
         (root / folder).mkdir(parents=True)
     (root / "README.md").write_text(README)
+    (root / "CHANGELOG.md").write_text("# Changes")
     for name in ("photos", "setup"):
         (root / f"docs/{name}.md").write_text(f"# {name}")
     filler = "Nothing to see.\n\n" * 60
@@ -117,7 +143,7 @@ def small_site(tmp_path_factory):
         ),
     ]
     metadata = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
-    for name in ("01_features", "00b_primer", "00_setup", "reference/glossary"):
+    for name in ("01_features", "00b_primer", "00_setup", "quick_start", "reference/glossary"):
         notebook = new_notebook(cells=[new_markdown_cell(f"# {name}"), *cells], metadata=metadata)
         nbformat.write(notebook, root / f"notebooks/{name}.ipynb")
     build(root, root / "site", f"{REPOSITORY}.git")
@@ -125,22 +151,24 @@ def small_site(tmp_path_factory):
 
 
 @pytest.fixture
-def page(small_site):
-    with offline_page(small_site / "notebooks/00_setup.html") as page:
+def page(browser, small_site):
+    with offline_page(browser, small_site / "notebooks/00_setup.html") as page:
         yield page
 
 
-def test_the_sidebar_follows_the_readmes_tables_and_then_the_alphabet(page):
+def test_the_sidebar_follows_the_list_of_lessons_then_the_readme_and_then_the_alphabet(page):
     entries = page.locator(".bd-docs-nav a").all_inner_texts()
     assert entries == [
         "Home",
+        "quick_start",
         "00_setup",
         "00b_primer",
         "01_features",
+        "reference/glossary",
         "setup",
         "photos",
+        "Changes",
         "data",
-        "reference/glossary",
     ]
 
 
@@ -190,9 +218,10 @@ def test_a_page_leads_to_its_handout_here_and_in_colab(page):
     expect(page.locator("#how-to-run")).to_contain_text(f"git clone {REPOSITORY},")
 
 
-def test_a_repository_that_colab_cannot_open_is_refused(tmp_path):
-    with pytest.raises(AssertionError, match="must be https://github.com/OWNER/NAME"):
-        build(tmp_path, tmp_path / "site", "https://example.org/course")
+def test_a_repository_that_colab_cannot_open_is_refused():
+    check = runpy.run_path(str(ROOT / "tools/website/copies.py"))["check_repository"]
+    with pytest.raises(ConfigError, match="must be https://github.com/OWNER/NAME"):
+        check(None, SimpleNamespace(repository="https://example.org/course"))
 
 
 def test_a_pasted_message_is_found_far_down_its_section(page):
@@ -203,16 +232,18 @@ def test_a_pasted_message_is_found_far_down_its_section(page):
 
 
 def test_on_a_phone_code_scrolls_figures_enlarge_and_cells_have_room(page, small_site):
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size({"width": 375, "height": 800})
     code = page.locator(".cell_input pre", has_text="eighty = ")
     assert code.evaluate("it => (it.scrollLeft = 100, it.scrollLeft)") == 100
     page.get_by_alt_text(ALT["jpeg"]).click()
-    assert page.locator("dialog img").bounding_box()["width"] > 2 * 390
+    assert page.locator("dialog img").bounding_box()["width"] > 2 * 375
     page.get_by_role("button", name="Close", exact=True).click()
     expect(page.locator("dialog img")).to_have_count(0)
     page.goto((small_site / "index.html").as_uri())
-    assert page.get_by_role("cell", name="a sentence").bounding_box()["width"] >= 200
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.get_by_role("cell", name="squeezed").bounding_box()["width"] >= 200
+    of_two = page.get_by_role("cell", name="a sentence").bounding_box()
+    assert of_two["width"] >= 200 and of_two["x"] + of_two["width"] <= 375
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_the_dark_theme_does_not_dim_a_photograph(page):
@@ -222,7 +253,7 @@ def test_the_dark_theme_does_not_dim_a_photograph(page):
     expect(page.get_by_alt_text(ALT["jpeg"])).to_have_css("filter", "none")
 
 
-def test_the_site_builds_without_a_warning_and_is_read_and_searched_offline(tmp_path):
+def test_the_site_builds_without_a_warning_and_is_read_and_searched_offline(browser, tmp_path):
     site = tmp_path / "site"
     build(ROOT, site)
     lesson = (site / "notebooks/01_features.html").read_text(encoding="utf-8")
@@ -235,6 +266,7 @@ def test_the_site_builds_without_a_warning_and_is_read_and_searched_offline(tmp_
         assert f'download="{name.name}"' in html
 
     pages = {page: page.read_text(encoding="utf-8") for page in site.rglob("*.html")}
+    identifiers = {page: set(re.findall(r'id="([^"]*)"', html)) for page, html in pages.items()}
     for page, html in pages.items():
         if "_static" in page.parts:
             continue
@@ -243,15 +275,29 @@ def test_the_site_builds_without_a_warning_and_is_read_and_searched_offline(tmp_
         for name, anchor in re.findall(r'<a [^>]*href="(?!https:|data:)([^"#]*)#?([^"]*)"', text):
             target = (page.parent / name).resolve() if name else page
             assert target.exists(), (page, name)
-            assert not anchor or f'id="{anchor}"' in pages[target], (page, name, anchor)
+            assert not anchor or anchor in identifiers[target], (page, name, anchor)
 
-    with offline_page(site / "index.html") as page:
-        for words, anchor in {
-            "corrupted record at 0": "is-it-a-record-file-at-all",
-            "Could not parse example input": "index-of-messages",
-        }.items():
-            best = search(page, words)
-            links = [link.get_attribute("href") for link in best.all()[:2]]
-            [place] = [n for n, link in enumerate(links) if "11_debugging" in link]
-            assert follow(page, best.nth(place)).lower() == words.lower()
-            assert page.url.endswith(f"#{anchor}")
+    with offline_page(browser, site / "search.html") as page:
+
+        def results(words):
+            page.evaluate("document.getElementById('found').textContent = ''")
+            page.locator("form.search input").fill(words.replace("\n", " "))  # as a paste does
+            page.locator("#found:not(:empty)").wait_for()
+            return page.locator("#results a")
+
+        for name in ("tf.data.Dataset.interleave", "dataset.cache"):
+            best = results(name).first
+            assert name.split(".")[-1] in best.inner_text().lower()
+            assert re.match(r"notebooks/\d", best.get_attribute("href"))
+        for message, provoke in PROVOKED.items():
+            with pytest.raises((tf.errors.OpError, AttributeError)) as caught:
+                provoke(tf.data.Dataset.range(4))
+            found = results("".join(traceback.format_exception(caught.value)))
+            assert message in found.all_inner_texts()[:3]
+
+        page.set_viewport_size({"width": 375, "height": 800})
+        wording = "Failed to create a NewWriteableFile"  # behind a fold
+        assert follow(page, results(wording).first) == wording
+        assert page.url.endswith("#notfounderror-no-such-file-or-directory")
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -36,8 +36,9 @@ def test_is_normalised(notebook):
 
 
 def test_a_heading_starts_its_cell_and_so_its_slide(notebook):
-    for cell in notebook.cells:
-        assert cell.cell_type == "code" or not re.search(r"\n##+ ", cell.source), cell.source
+    if code(notebook):  # the page of errors has a cell for each kind, or JupyterLab would crawl
+        for cell in notebook.cells:
+            assert cell.cell_type == "code" or not re.search(r"\n##+ ", cell.source), cell.source
 
 
 def test_outputs_are_clean(notebook):

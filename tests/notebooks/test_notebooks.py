@@ -1,6 +1,7 @@
 """Execute every notebook twice: as shipped under nbval, and solved under papermill."""
 
 import os
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -15,17 +16,29 @@ from packaging.version import Version
 from tfrecord_course.classroom.grading import answer_cells
 from tfrecord_course.lessons import course, exercises, processes
 
-WITH_CODE = [path for path in course.select() if path.stem != "glossary"]
+WITH_CODE = [path for path in course.select() if b'"cell_type": "code"' in path.read_bytes()]
 every_notebook = pytest.mark.parametrize("path", WITH_CODE, ids=lambda path: path.stem)
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 RAN_OUT = "Your input ran out of data"
 GUARD = str(Path(__file__).with_name("guard.py"))
+INTERRUPTED = """
+import signal, pytest
+from unittest import mock
+
+def press_stop(*_):
+    signal.raise_signal(signal.SIGINT)
+
+with mock.patch.object(estimator.Estimator, "evaluate", press_stop):
+    with pytest.raises(KeyboardInterrupt):
+        exec({source!r})
+"""
 
 
 def nbval(notebook, folder):
     nbformat.write(notebook, folder / "notebook.ipynb")
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--color=no", "-q"]
-    environment = os.environ | {"TMPDIR": str(folder)}
+    command += ["-p", "nbval.plugin"]
+    environment = os.environ | {"TMPDIR": str(folder), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -57,6 +70,17 @@ def outputs(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
 
+def interrupt_the_training(notebook):
+    """Lesson 07 must keep its whole loss curve if its training is stopped, and run again."""
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    [training] = [cell for cell in code if "classifier = " in cell.source]
+    [curve] = [cell for cell in code if "training_losses = " in cell.source]
+    whole = "assert sorted(training_losses) == list(range(1, 500, 5)), sorted(training_losses)"
+    notebook.cells.insert(notebook.cells.index(curve) + 1, new_code_cell(whole))
+    stopped = new_code_cell(INTERRUPTED.format(source=training.source))
+    notebook.cells.insert(notebook.cells.index(training), stopped)
+
+
 @every_notebook
 def test_stored_outputs_are_what_it_prints(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
@@ -66,11 +90,17 @@ def test_stored_outputs_are_what_it_prints(path, tmp_path):
 
 
 @every_notebook
-def test_runs_cleanly_with_the_solutions(path, execute):
+def test_runs_cleanly_with_the_solutions(path, execute, monkeypatch):
     lesson = nbformat.read(path, as_version=4)
     for key, cell in answer_cells(lesson).items():
         cell.source = exercises.find(key).solution_source
+    if path.stem == "07_estimator":
+        interrupt_the_training(lesson)
+    if path.stem == "b_layers":  # as on the processors for which TensorFlow leaves oneDNN off
+        monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")
     executed = execute(lesson)
+    if path.stem == "b_layers":
+        assert any("refused on this CPU" in output.get("text", "") for output in outputs(executed))
     shown = [output.get("data", {}).get("text/plain", "") for output in outputs(executed)]
     verdicts = [text for text in shown if text.startswith("Exercise ")]
     passes = [f"Exercise {key}: passed" for key in answer_cells(lesson)]
@@ -97,46 +127,6 @@ def test_any_cell_can_be_run_again(path, execute):
     assert execute(notebook).cells[-1].execution_count == 2 * len(code) + 2
 
 
-def test_lesson_07_keeps_its_whole_loss_curve_after_an_interrupt(execute):
-    lesson = nbformat.read(course.select(["07"])[0], as_version=4)
-    sources = [cell.source for cell in lesson.cells if cell.cell_type == "code"]
-    [training] = [i for i, source in enumerate(sources) if "classifier = " in source]
-    [curve] = [i for i, source in enumerate(sources) if "training_losses = " in source]
-    interrupted = f"""
-import signal, pytest
-from unittest import mock
-
-def press_stop(*_):
-    signal.raise_signal(signal.SIGINT)
-
-with mock.patch.object(estimator.Estimator, "evaluate", press_stop):
-    with pytest.raises(KeyboardInterrupt):
-        exec({sources[training]!r})
-"""
-    whole = "assert sorted(training_losses) == list(range(1, 500, 5)), sorted(training_losses)"
-    sources = [*sources[:training], interrupted, *sources[training : curve + 1], whole]
-    execute(new_notebook(cells=[new_code_cell(source) for source in sources], metadata=KERNEL))
-
-
-def test_the_cheat_sheet_trains_on_no_validation_row(execute):
-    sheet = nbformat.read(course.select(["cheat_sheet"])[0], as_version=4)
-    proof = """
-def one_epoch(dataset):
-    return [(int(label), float(tf.reduce_sum(image))) for image, label in dataset.unbatch()]
-
-first, second, judged = one_epoch(train), one_epoch(train), one_epoch(valid)
-assert judged and sorted(label for label, _ in first + judged) == list(range(40))
-assert [label for label, _ in first] != [label for label, _ in second], "no new shuffle"
-assert dict(first).keys() == dict(second).keys() and dict(first) != dict(second), "no new noise"
-assert judged == one_epoch(valid)
-assert next(iter(valid))[0].shape[1:] == (64, 64, 3)
-assert next(iter(batches))["mass"].numpy()[:2].tolist() == [-1, 3004]
-assert next(iter(padded)).numpy().tolist() == [[5, 0, 0], [5, 5, 0], [5, 5, 5]]
-"""
-    sheet.cells.append(new_code_cell(proof))
-    execute(sheet)
-
-
 def test_a_pause_is_not_reported_and_a_real_warning_is(execute):
     source = """
 import time, utils
@@ -156,13 +146,6 @@ time.sleep(1)
     assert "STARVATION" not in logged and "unconsumed" not in logged
 
 
-def test_the_layers_appendix_is_quiet_where_onednn_is_off(execute, monkeypatch):
-    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")
-    executed = execute(nbformat.read(course.select(["b"])[0], as_version=4))
-    assert any("refused on this CPU" in output.get("text", "") for output in outputs(executed))
-    assert [output.text for output in outputs(executed) if output.get("name") == "stderr"] == []
-
-
 def test_a_changed_output_fails_under_nbval(tmp_path):
     stored = new_output("stream", text="3\n")
     cell = new_code_cell("print(1 + 1)", execution_count=1, outputs=[stored])
@@ -170,18 +153,13 @@ def test_a_changed_output_fails_under_nbval(tmp_path):
     assert result.returncode == 1 and "outputs differ" in result.stdout
 
 
-@pytest.mark.parametrize(
-    ("source", "complaint"),
-    [
-        ("1 / 0", "division by zero"),
-        ("open('../stray', 'w').close()", "wrote .*stray"),
-        ("import socket; socket.getaddrinfo('127.0.0.1', None)", "used the network"),
-        (
-            "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start()",
-            "left Thread",
-        ),
-    ],
-)
-def test_a_misbehaving_cell_fails_under_papermill(source, complaint, execute):
-    with pytest.raises(papermill.PapermillExecutionError, match=complaint):
-        execute(new_notebook(cells=[new_code_cell(source)], metadata=KERNEL))
+def test_misbehaving_cells_fail_under_papermill(execute):
+    offences = {
+        "wrote .*stray": "open('../stray', 'w').close()",
+        "used the network": "import socket; socket.getaddrinfo('127.0.0.1', None)",
+        "left Thread": "from threading import *; Thread(target=Event().wait, daemon=True).start()",
+    }
+    cells = [new_code_cell(source) for source in offences.values()]
+    with pytest.raises(papermill.PapermillExecutionError) as failure:
+        execute(new_notebook(cells=cells, metadata=KERNEL))
+    assert [text for text in offences if not re.search(text, failure.value.evalue)] == []

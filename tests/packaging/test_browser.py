@@ -59,8 +59,8 @@ def test_lab_listens_on_localhost_and_wants_its_token(lab, port):
 
 
 @pytest.mark.skipif(not BROWSER, reason="no Chromium or Chrome on the PATH")
-def test_lesson_00_opens_runs_and_reports(lab):
-    stored = nbformat.read(course.ROOT / "00_setup.ipynb", as_version=4)
+def test_the_quick_start_opens_runs_and_reports(lab):
+    stored = nbformat.read(course.ROOT / "quick_start.ipynb", as_version=4)
     shown = [output.get("data", {}) for cell in stored.cells for output in cell.get("outputs", [])]
     figures = sum("image/png" in data or "image/jpeg" in data for data in shown)
     assert figures > 0
@@ -70,7 +70,7 @@ def test_lesson_00_opens_runs_and_reports(lab):
         page = browser.new_page(viewport={"width": 1300, "height": 20000})
         page.set_default_timeout(120_000)
         page.goto(f"{lab['url']}?token={lab['token']}")
-        page.get_by_role("heading", name="Set-up and a first round trip").wait_for()
+        page.get_by_role("heading", name="Quick start").wait_for()
         page.get_by_text("| Idle").wait_for()
         outputs = page.locator(".jp-OutputArea-output")
         expect(outputs).to_have_count(0)

@@ -43,9 +43,14 @@ def _drained(answer: Answer, values: list[int]) -> list[np.ndarray]:
 
 def _queue_faults(seen: Failure) -> Iterator[str]:
     [values] = seen.arguments
-    if any(batch.ndim != 1 for batch in seen.got):
+    if any(np.ndim(batch) == 0 for batch in seen.got):
+        yield "The values come one at a time. Pass them through tf1.train.batch."
+    if any(np.ndim(batch) != 1 for batch in seen.got):
         return
     got = [value for batch in seen.got for value in batch.tolist()]
+    if not set(got) <= set(values):
+        yield "These are not the given numbers. The producer has to read the argument, values."
+        return
     sizes = [len(batch) for batch in seen.got]
     if got != (values * 50)[: len(got)]:
         yield "The values are shuffled, as by shuffle_batch or a producer without shuffle=False."
@@ -144,7 +149,10 @@ WRITE = Exercise(
     ],
     observe=_batches,
     diagnose=_translation_faults,
-    errors=ENDLESS,
+    errors={
+        r"Could not parse example input": "The old pipeline parses nothing. Batch the raw records.",
+        **ENDLESS,
+    },
 )
 
 

@@ -107,6 +107,8 @@ CHANGE = Exercise(
         r"(<lambda>|tf__\w+)\(\) missing 1 required positional argument": (
             'Each element is one dict, so the function of map takes one argument: row["x"].'
         ),
+        r"No such file.*\.count": "This file has no saved count. Use the argument, count.",
+        r"is required but could not be found": 'These records hold only "x" and "y".',
         **ENDLESS,
     },
 )

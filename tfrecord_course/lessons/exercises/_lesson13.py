@@ -213,6 +213,15 @@ def _mask(places: Any, value: int, box: list[float], special: str = "") -> Case:
     return Case((mask,), np.array(box, np.float32), given, special, picture)
 
 
+def _full_mask() -> Case:
+    """A uint8 sum of this mask wraps round to 0."""
+    mask = np.zeros((20, 32), np.uint8)
+    mask[4:, 8:24] = 1
+    given = "a uint8 mask 20 high and 32 wide, with 1 in rows 4 to 19 of columns 8 to 23"
+    box = np.array([0.2, 0.25, 1, 0.75], np.float32)
+    return Case((mask,), box, given, "the object has 256 pixels", 255 * mask[:, :, None])
+
+
 def _box_faults(seen: Failure) -> Iterator[str]:
     [mask] = seen.arguments
     if not mask.any():
@@ -220,6 +229,9 @@ def _box_faults(seen: Failure) -> Iterator[str]:
         return
     if mask.max() > 1 and (np.abs(seen.got).max() > 1e6 or not seen.got.any()):
         yield f"The object is not found. Its pixels hold {mask.max()}, and all but 0 should count."
+        return
+    if not seen.got.any() and mask.sum(dtype=np.uint8) == 0:
+        yield "The mask is taken for empty. A uint8 sum of 256 ones wraps round to 0. Use tf.size."
         return
     pixels_off = (seen.got - seen.expected) * (2 * mask.shape)
     if close([0, 0, -1, -1], pixels_off):
@@ -240,6 +252,7 @@ REPAIR = Exercise(
         _mask(([0, 3], [9, 8]), 255, [0, 0.8, 1, 1], "the object is marked with 255"),
         _mask(([0], [0]), 2, [0, 0, 0.25, 0.1], "one pixel, which holds 2, in the first corner"),
         _mask(([0], [0]), 0, [0, 0, 0, 0], "the mask is empty"),
+        _full_mask(),
     ],
     hints=[
         "What box does it give for a single pixel? For a mask of 0 and 255? For an empty mask?",

@@ -36,6 +36,11 @@ def _longest_first(lengths: list[int], width: int) -> list[list[int]]:
     return plan_rows(sorted(lengths, reverse=True), width)
 
 
+def _in_order(some: list[int], lengths: list[int]) -> bool:
+    later = iter(lengths)
+    return all(length in later for length in some)
+
+
 def _plan_faults(seen: Failure) -> Iterator[str]:
     lengths, width = seen.arguments
     placed = [length for row in seen.got for length in row]
@@ -51,15 +56,16 @@ def _plan_faults(seen: Failure) -> Iterator[str]:
         yield "No sequence goes back to an earlier row. Try all the rows, from the first."
     elif seen.got == plan_rows(lengths, width - 1):
         yield "A sequence that would fill a row exactly is turned away. Compare with <=."
-    elif [row[0] for row in seen.got] == [row[0] for row in seen.expected]:
-        yield "A sequence passes over a row that has room for it. It takes the first such row."
+    elif all(_in_order(some, lengths) for some in [*seen.got, [row[0] for row in seen.got]]):
+        yield "A sequence passes over a row that has room for it. First fit takes the first."
 
 
 CHANGE = Exercise(
     "14.1",
     plan_rows,
     lambda _: [
-        Case(([6, 7, 3, 8, 2], 10), [[6, 3], [7, 2], [8]]),
+        # Choosing the fullest row, or the last with room, gives another plan than the starter's.
+        Case(([5, 7, 8, 3, 2, 6], 11), [[5, 3, 2], [7], [8], [6]]),
         Case(([4, 5, 1, 1, 6], 6), [[4, 1, 1], [5], [6]], special="rows can be filled exactly"),
         Case(([2, 8, 3], 9), [[2, 3], [8]], special="the lengths are not in falling order"),
         Case(([], 4), [], special="there are no sequences"),
@@ -163,6 +169,9 @@ def _forecasts(recordings: list[list[int]], size: int, pairs: list, special: str
 
 def _forecast_faults(seen: Failure) -> Iterator[str]:
     _, size = seen.arguments
+    if any(isinstance(element, np.ndarray) for element in seen.got):
+        yield "The elements are whole windows. Map each to a pair, (inputs, target)."
+        return
     pairs = [(past.tolist(), target.tolist()) for past, target in seen.got]
     if any(isinstance(target, list) for _, target in pairs):
         yield "A target should be one value, as window[-1] is, and not a slice."

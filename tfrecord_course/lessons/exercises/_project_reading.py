@@ -56,6 +56,7 @@ def _piped(answer: Answer, paths: list[str], training: bool) -> Facts:
     most_in_common = max(len(set(a) & set(b)) for a in batches[0] for b in batches[1])
     return Facts(
         full_batch=f"{images.dtype}{list(images.shape)}, {labels.dtype}{list(labels.shape)}",
+        image_shape=list(images.shape[min(labels.ndim, 1) :]),
         records=len(first),
         white=white,
         digits_match_images=digits_given == [number % 10 for number in first],
@@ -102,9 +103,11 @@ def _pipeline_cases(folder: Path) -> list[Case]:
 
 def _pipeline_faults(seen: Failure) -> Iterator[str]:
     (_, training), got = seen.arguments, seen.got
-    if "28, 3]" in got["full_batch"]:
+    if got["image_shape"][-1:] == [3]:
         yield "The images have three channels. Decode them with channels=1."
-    elif got["full_batch"].endswith("[]"):
+    if got["image_shape"][:2] != [28, 28]:
+        yield f"An image has the shape {got['image_shape']}, and should have [28, 28, 1]."
+    if got["full_batch"].endswith("[]"):
         yield "The elements are single records. Batch them, in 32s."
     if got["records"] == 64:
         yield "The short last batch is dropped, and its records with it."
@@ -147,6 +150,7 @@ PIPELINE = Exercise(
         r"Cannot (batch|add) tensor|reshape is a tensor with (3136|9408)": (
             "The images differ in size. Resize each one before you batch."
         ),
+        r"is required but could not be found": 'The features are "id", "digit" and "image".',
         r"contains no shape": "decode_image needs expand_animations=False to know its rank.",
         **ENDLESS,
         **IN_MAP_ERRORS,
@@ -173,7 +177,7 @@ def _expects_probabilities(model: keras.Model) -> bool:
     loss = model.loss if model.compiled else None
     if isinstance(loss, keras.losses.Loss):
         return loss.get_config().get("from_logits") is False
-    return loss == "sparse_categorical_crossentropy"
+    return getattr(loss, "__name__", loss) == "sparse_categorical_crossentropy"
 
 
 def _trained(answer: Answer, shift: int) -> Facts:
@@ -195,7 +199,12 @@ def _trained(answer: Answer, shift: int) -> Facts:
 
 
 def _training(shift: int, special: str = "") -> Case:
-    expected = Facts(scores_for_each_image=10, same_answer_twice=True, accuracy=Between(0.8, 1))
+    expected = Facts(
+        scores_for_each_image=10,
+        same_answer_twice=True,
+        accuracy=Between(0.8, 1),
+        logits_as_probabilities=False,  # such a model can reach the accuracy by luck
+    )
     return Case(
         (shift,), expected, "1,600 digits in shuffled batches; tried on 1,000 more", special
     )

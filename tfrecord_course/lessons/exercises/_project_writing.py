@@ -51,9 +51,8 @@ def _encoded(answer: Answer, folder: Path, row: dict) -> Facts:
     pixels = tf.io.decode_image(file, channels=1, expand_animations=False)
     quarters = tf.image.resize(pixels, [2, 2], "area").numpy()
     corners = ["top left", "top right", "bottom left", "bottom right"]
-    return Facts(
-        id=features.get("id"), digit=features.get("digit"), bright_corner=corners[quarters.argmax()]
-    )
+    bright = corners[quarters.argmax()] if np.ptp(quarters) else "none"
+    return Facts(id=features.get("id"), digit=features.get("digit"), bright_corner=bright)
 
 
 def _scans(folder: Path) -> list[Case]:
@@ -92,7 +91,9 @@ def _encode_faults(seen: Failure) -> Iterator[str]:
             yield f'There is no feature "{name}".'
         elif "int64_list" not in seen.got[name]:
             yield f'"{name}" belongs in an int64_list, which holds a whole number exactly.'
-    if seen.got["bright_corner"] != "top right":
+    if seen.got["bright_corner"] == "none":
+        yield "The stored image is blank. Store the row's own scan."
+    elif seen.got["bright_corner"] != "top right":
         yield (
             "The stored image is not the way up that a viewer shows it. TensorFlow ignores EXIF "
             "notes, so turn each scan as its note says, and only so."
@@ -114,6 +115,7 @@ ENCODE = Exercise(
         r"Unknown image file format": (
             "The image feature does not hold a PNG or a JPEG. Store a file's bytes, not raw pixels."
         ),
+        r"Error parsing message": "The result is not an Example. The file's bytes go inside one.",
         r"No such file": 'The scans are in folder / "scans".',
     },
 )

@@ -23,7 +23,7 @@ def coin_folder(folder: Path, validation: bool = False) -> Path:
     objects = _find_coins(coins)
     crops = {"two": np.s_[5:85, 244:384], "six": np.s_[92:232, 184:384]}
     if validation:
-        crops = {"others": np.s_[92:226, 0:182]}
+        crops = {"others": np.s_[232:303, 270:384]}
     scenes = {name: (coins[crop], objects[crop]) for name, crop in crops.items()}
     if not validation:
         scenes["gravel"] = (skimage.data.gravel()[:100, :130], np.zeros((100, 130), int))
