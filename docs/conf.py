@@ -11,7 +11,13 @@ author = "the tfrecord-course authors"
 repository = os.environ.get("TFRECORD_COURSE_REPOSITORY", "")
 extensions = ["myst_nb", "sphinx_copybutton", "website"]
 root_doc = "README"
-include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "notebooks/*.ipynb", "notebooks/*/*.ipynb"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/*.md",
+    "notebooks/*.ipynb",
+    "notebooks/*/*.ipynb",
+]
 exclude_patterns = ["**/.ipynb_checkpoints"]
 
 nb_execution_mode = "off"

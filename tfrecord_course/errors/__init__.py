@@ -1,7 +1,19 @@
 """Known messages and their causes: the data in `catalogue/`, and one look-up."""
 
-from tfrecord_course.errors._catalogue import Cause, Entry, Kind, kinds
+from tfrecord_course.errors._boxes import Advice
+from tfrecord_course.errors._catalogue import Cause, Entry, Kind, Section, kinds
 from tfrecord_course.errors._explain import Explanation, explain
 from tfrecord_course.errors._pages import index, page
 
-__all__ = ["Cause", "Entry", "Explanation", "Kind", "explain", "index", "kinds", "page"]
+__all__ = [
+    "Advice",
+    "Cause",
+    "Entry",
+    "Explanation",
+    "Kind",
+    "Section",
+    "explain",
+    "index",
+    "kinds",
+    "page",
+]

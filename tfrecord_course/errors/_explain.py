@@ -33,6 +33,12 @@ _NEXT_STEPS = (
 )
 _ONLY_SIMILAR = "The problems below only share words with your text. Check whether one is yours."
 _METHOD = Section("11_debugging", "The method")
+_EXAMINE = Advice(
+    "If no error was raised, let the dataset speak",
+    GREY,
+    notes=["`utils.examine(train, validation)` looks for such faults in your own pipeline."],
+    sections=[Section("11_debugging", "All the checks in one call")],
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +50,7 @@ class Explanation:
     _everything: str = ""  # the same, with the source lines of its traceback
     _unexplained: str = ""  # the part of the text that no known message accounts for
     _unknown_error: bool = False  # that part names an error
+    _is_symptom: bool = False  # the text is a person's words, and no program's
 
     @functools.cached_property
     def closest(self) -> tuple[Entry, ...]:
@@ -76,7 +83,7 @@ class Explanation:
             title = f"The course knows no cause for {'the error' if self.entries else 'this'}"
             notes = (*_NEXT_STEPS, _ONLY_SIMILAR) if self.closest else _NEXT_STEPS
             boxes.insert(len(self.entries), Advice(title, GREY, notes=notes, sections=[_METHOD]))
-        return boxes
+        return [*boxes, _EXAMINE] if self._is_symptom else boxes
 
     def _box(self, entry: Entry, shown: int) -> Advice:
         doubt = self._doubt(entry)
@@ -112,9 +119,9 @@ def explain(message: str | BaseException | EllipsisType = ...) -> Explanation:
     With no argument, look up the last error that stopped a cell.
     """
     if message is ...:
-        if not hasattr(sys, "last_value"):
+        if (last := getattr(sys, "last_value", None)) is None:
             raise ValueError("No cell has failed yet. Give explain a message, in quotes.")
-        message = sys.last_value
+        message = last
     if isinstance(message, BaseException):
         message = "".join(traceback.format_exception(message))
     if not isinstance(message, str):
@@ -128,10 +135,11 @@ def explain(message: str | BaseException | EllipsisType = ...) -> Explanation:
     error = _tracebacks.last_error(said)
     if any(not entry.notice for entry in found) or (found and not error):
         return Explanation(tuple(found), squeezed, everything)
-    if not error and not _tracebacks.has_frames(text):
+    is_symptom = not error and not _tracebacks.has_frames(text)
+    if is_symptom:
         found = _by_description(text)
     unexplained = (error or said)[:_LONGEST_COMPARED]
-    return Explanation(tuple(found), squeezed, everything, unexplained, bool(error))
+    return Explanation(tuple(found), squeezed, everything, unexplained, bool(error), is_symptom)
 
 
 def _by_message(text: str, said: str, everything: str) -> list[Entry]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfrecord_course.errors import Section
 from tfrecord_course.errors.logs import native_log
 from tfrecord_course.pipelines import _contents, _randomness, _running
-from tfrecord_course.pipelines._advice import Section
 from tfrecord_course.pipelines._faults import FAULTS, Fault
 from tfrecord_course.pipelines._internals import Node
 from tfrecord_course.pipelines._reading import Reader, Sample, as_it_is

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from html import escape
 
 from tfrecord_course.display import BLUE, GREEN, GREY, ORANGE, RED
-from tfrecord_course.pipelines._advice import Advice, Section
+from tfrecord_course.errors import Advice, Section
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,7 +101,7 @@ def test_the_recipe_predicts_from_its_export(run_here, folders):
 def test_the_recipe_learns_several_labels_from_scans_of_12_bits(run_here):
     halves = {"": (0, 0), "left": (1, 0), "right": (0, 1), "left;right": (1, 1)}
     rows = []
-    for number, (name, lit) in enumerate([*halves.items()] * 21):
+    for number, lit in enumerate([*halves.values()] * 21):
         noise = np.random.default_rng(number).integers(0, 30, (8, 8))
         folder = Path("new" if number < 4 else "in")
         folder.mkdir(exist_ok=True)

@@ -352,3 +352,10 @@ def test_a_few_english_words_in_another_language_are_not_a_known_symptom():
 )
 def test_a_wrong_count_of_arguments_is_not_always_blamed_on_map(text, name):
     assert names(text) == [name]
+
+
+def test_a_symptom_leads_to_examine_and_an_error_does_not():
+    assert "utils.examine(train, validation)" in repr(explain("my validation score is too good"))
+    assert "utils.examine" in explain("the weather is strange today")._repr_html_()
+    assert "examine" not in repr(explain("DataLossError: corrupted record at 0"))
+    assert "examine" not in repr(explain("KeyError: 'weather'"))

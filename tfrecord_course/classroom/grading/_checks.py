@@ -84,7 +84,8 @@ class Checks:
             if answer is not None:  # a checked function keeps the variables that it passed with
                 place = next((i for i, (x, _) in enumerate(versions) if x is answer), len(versions))
                 versions.insert(place, (answer, dict(self.scope)))
-            self.mark(*pickle.loads(base64.b64decode(sealed)), versions)
+            handed_out, whole = pickle.loads(base64.b64decode(sealed))
+            self.mark(handed_out, whole, versions)
 
     def mark(self, handed_out: Exercise, whole: Exercise, versions: Sequence[Any]) -> None:
         """Give the hidden cases to one version: the last that passes those that were handed out."""

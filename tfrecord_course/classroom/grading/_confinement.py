@@ -37,7 +37,7 @@ class Confinement:
 
     def around(self, command: Sequence[str], folder: Path) -> list[str]:
         """The command, confined so that it writes only in `folder`, which also holds its /tmp."""
-        wanted = [*_SYSTEM, *_PYTHON, *_COURSE, *self.handed_out]
+        wanted: list[str | Path] = [*_SYSTEM, *_PYTHON, *_COURSE, *self.handed_out]
         readable = [Path(path) for path in wanted if Path(path).exists()]
         own, through = {"/dev/shm": folder / "tmp", str(folder): folder}, {}
         if REPLACES_TMP:

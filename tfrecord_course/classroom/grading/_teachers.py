@@ -63,8 +63,8 @@ def _seal(exercise: Exercise, path: Path) -> str:
     solution.__name__ = exercise.name
     solution.__signature__ = inspect.signature(exercise.solution)
     starter_source = (exercise.handed_out or exercise).starter_source
-    fields = vars(exercise) | {"solution": solution, "starter": None, "handed_out": None}
-    whole = _Sealed(**fields, starter_source=starter_source)
+    fields: dict[str, Any] = {"solution": solution, "starter": None, "handed_out": None}
+    whole = _Sealed(**vars(exercise) | fields, starter_source=starter_source)
     first = replace(whole, cases=exercise.handed_out.cases) if exercise.handed_out else whole
 
     # The kernel cannot import the teacher's modules, so what the cases use of them is copied.

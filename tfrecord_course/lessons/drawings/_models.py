@@ -90,8 +90,10 @@ def dense(
         thickness = 0.7 + 5 * abs(weight) / np.abs(weights).max()
         colour, dashes = (BLUE, "-") if weight > 0 else (ORANGE, "--")
         canvas.axes.plot([19.5, 50], [left[source], right[target]], dashes, c=colour, lw=thickness)
-        y = 0.25 * left[source] + 0.75 * right[target]
-        canvas.text(42.4, y, f"{weight:.1f}", "center", bbox={"fc": "white", "ec": "none", "pad": 1})
+        y = float(0.25 * left[source] + 0.75 * right[target])
+        canvas.text(
+            42.4, y, f"{weight:.1f}", "center", bbox={"fc": "white", "ec": "none", "pad": 1}
+        )
     for y, bias in zip(right, biases, strict=False):
         canvas.text(53.5, y, f"{bias:+.1f}", "center")
     for y, (name, value) in zip(left, inputs.items(), strict=True):
