@@ -155,6 +155,7 @@ PIPELINE = Exercise(
         **ENDLESS,
         **IN_MAP_ERRORS,
     },
+    points=2,
 )
 
 
@@ -248,4 +249,5 @@ MODEL = Exercise(
         )
     },
     seconds=180,
+    points=2,
 )

@@ -125,6 +125,7 @@ CLEAN = Exercise(
             "A file is cut short. Catch the error, leave that row out, and carry on."
         ),
     },
+    points=2,
 )
 
 
@@ -218,4 +219,5 @@ SPLIT = Exercise(
     ],
     observe=_split,
     diagnose=_split_faults,
+    points=2,
 )

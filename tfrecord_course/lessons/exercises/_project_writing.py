@@ -118,6 +118,7 @@ ENCODE = Exercise(
         r"Error parsing message": "The result is not an Example. The file's bytes go inside one.",
         r"No such file": 'The scans are in folder / "scans".',
     },
+    points=2,
 )
 
 
@@ -200,4 +201,5 @@ SHARD = Exercise(
             "TensorFlow wants each path as a str."
         ),
     },
+    points=2,
 )
