@@ -37,6 +37,7 @@ class Fact(Flag):
     """What the report has to say of a stored photo."""
 
     KEPT = auto()  # its compressed pixels are the file's own
+    EXACT = auto()  # has a palette or few values, or `masks` says that they must not blend
     NEAREST = auto()  # shrunk by nearest neighbour
     DEEP = auto()  # stored in 16 bits
     ON_WHITE = auto()  # has an alpha channel
@@ -99,6 +100,8 @@ def prepare(path: Path, settings: Settings) -> tuple[bytes, Prepared]:
         turn = _TURNS.get(_orientation(opened))
     if opened.info.get("icc_profile"):
         facts |= Fact.PROFILE
+    if exact:
+        facts |= Fact.EXACT
     if scale < 1:
         layers = [_pixels.resized(layer, size, exact) for layer in layers]
         facts |= Fact.NEAREST if exact else Fact(0)

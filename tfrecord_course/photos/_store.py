@@ -2,9 +2,8 @@
 
 import os
 import warnings
-from collections import defaultdict, deque
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ from tfrecord_course.photos._labels import Labels, Skipped, printable, some
 from tfrecord_course.photos._pixels import Skip
 from tfrecord_course.records import protos
 from tfrecord_course.records.progress import Progress
+from tfrecord_course.records.threads import threaded
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,31 +70,29 @@ def spooled(
     numbers = {label: number for number, label in enumerate(found.classes)}
     photos = []
     threads = min(os.cpu_count() or 1, 8) + 1  # one more, since each waits for the GIL at times
+
+    def prepare(name: str) -> tuple[bytes, _decode.Prepared] | str:
+        try:
+            return _decode.prepare(root / name, settings)
+        except Skip as reason:
+            return str(reason)
+
     with (
         warnings.catch_warnings(),
-        ThreadPoolExecutor(threads) as pool,
+        closing(threaded(prepare, names, threads, ahead=4 * threads)) as results,
         Progress("photos", len(names)) as progress,
     ):
         warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and its own size limit
-        futures = (pool.submit(_decode.prepare, root / name, settings) for name in names)
-        for name, future in zip(names, _ahead(futures, 4 * threads), strict=True):
+        for name, result in zip(names, results, strict=True):
             progress.update()
-            if isinstance(reason := future.exception(), Skip):
-                left_out.add([(name, str(reason))])
+            if isinstance(result, str):
+                left_out.add([(name, result)])
                 continue
-            data, image = future.result()
+            data, image = result
             labels = sorted(numbers[label] for label in found.photos[name])
             photos.append(Photo(name, labels, image, spool.tell(), len(data)))
             spool.write(data)
     return photos
-
-
-def _ahead(futures: Iterator[Future[Any]], depth: int) -> Iterator[Future[Any]]:
-    """Futures in order, with only a few under way, so that memory stays flat."""
-    waiting = deque(islice(futures, depth))
-    while waiting:
-        waiting.extend(islice(futures, 1))
-        yield waiting.popleft()
 
 
 def features(label_shape: list[int] | None) -> dict[str, Any]:

@@ -100,6 +100,8 @@ def write_photos(
         tempfile.TemporaryFile(dir=output.folder.parent) as spool,
     ):
         photos = _store.spooled(root, order, found, settings, spool, left_out)
+        if labels is None and class_level is None and options.classes is None:
+            _refuse_masks_for_a_class(photos)
         photos, duplicates = _without_conflicts(photos, left_out)
         members = _deal(photos, found, folds, left_out)
         for fold, own in enumerate(members):
@@ -149,6 +151,26 @@ def _label(
     if class_level is not None:
         raise ValueError("class_level takes the labels from subfolders, so leave out labels=.")
     return _table.from_table(names, root, table, options)
+
+
+def _refuse_masks_for_a_class(photos: list[Photo]) -> None:
+    """Stop at a subfolder whose images have few values, and the other photos' names and sizes."""
+    plain = [photo for photo in photos if _decode.Fact.EXACT not in photo.image.facts]
+    twins = {(Path(p.name).stem, p.image.width, p.image.height): p.name for p in plain}
+    mixed, suspects = {tuple(photo.labels) for photo in plain}, defaultdict(list)
+    for photo in photos:
+        if tuple(photo.labels) not in mixed:
+            key = Path(photo.name).stem, photo.image.width, photo.image.height
+            suspects[tuple(photo.labels)].append((photo.name, twins.get(key)))
+    for own in suspects.values():
+        pairs = sorted((name, twin) for name, twin in own if twin)
+        if 2 * len(pairs) > max(len(own), len(plain), 2):
+            raise ValueError(
+                f"{pairs[0][0]!r} has few values, and the name and size of {pairs[0][1]!r}, and "
+                f"{len(pairs) - 1:,} more pair off in that way. They may be masks, and no class. "
+                "write_photos does not pair masks with photos: write each folder alone. If these "
+                "are classes, set class_level to the depth of their folders, from 1."
+            )
 
 
 def _without_conflicts(

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tfrecord_course.records.threads import threaded
 from tfrecord_course.tables._shelf import Shelf
-from tfrecord_course.tables._threads import threaded
 
 NULL = pa.scalar(None, pa.string())
 # These mean a gap only among numbers, dates or booleans: in text, NA may be Namibia.

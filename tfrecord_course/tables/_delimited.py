@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from tfrecord_course.records.threads import threaded
 from tfrecord_course.tables import _dialect, _layout
 from tfrecord_course.tables._cells import Cells, may_hold
 from tfrecord_course.tables._dialect import Dialect
 from tfrecord_course.tables._job import Job
 from tfrecord_course.tables._layout import Grid
 from tfrecord_course.tables._text import Text
-from tfrecord_course.tables._threads import threaded
 
 _ROW_BYTES = 64_000_000
 _COLUMN_BYTES = 10_000  # at least, in each piece, or a wide table's steps would be many and tiny

@@ -12,11 +12,11 @@ from tfrecord_course.records import manifest, protos
 from tfrecord_course.records.paths import PathLike
 from tfrecord_course.records.scanning import scan
 from tfrecord_course.records.sources import find_shards
+from tfrecord_course.records.threads import threaded
 from tfrecord_course.records.writing import SHARD_BYTES, Output, staged
 from tfrecord_course.tables import _columns, _wire
 from tfrecord_course.tables._columns import ENCODINGS, Column
 from tfrecord_course.tables._like import Entry, Like, Model, refuse_unlike_neighbours
-from tfrecord_course.tables._threads import threaded
 
 _LIST_NAMES = {"int64": "Int64List", "float32": "FloatList", "string": "BytesList"}
 _DEFAULTS = {"int64": 0, "float32": 0.0, "string": ""}

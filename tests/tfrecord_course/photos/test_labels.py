@@ -102,6 +102,33 @@ def test_doubtful_folders_are_refused_until_an_option_settles_them(names, cause,
     assert " ".join(write(names, **options).classes) == classes
 
 
+def mask(seed, side):
+    return noise(seed, side).convert("L").point(lambda value: value // 128)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png"])
+@pytest.mark.parametrize("size", [None, 12])
+def test_masks_beside_their_photos_are_no_class(suffix, size):
+    for number in range(4):
+        put(f"in/images/{number}.{suffix}", noise(number, 16))
+        put(f"in/truth/{number}.png", mask(number, 16))
+    put("in/images/without a mask.jpg", noise(9, 16))
+    with pytest.raises(ValueError, match=f"'truth/0.png'.*'images/0.{suffix}'.*class_level"):
+        write([], size=size)
+    assert not Path("out").exists()
+    assert write([], size=size, class_level=1).classes == ["images", "truth"]
+
+
+@pytest.mark.parametrize(
+    ("name", "picture", "side"), [("{}", noise, 16), ("{}", mask, 20), ("drawn {}", mask, 16)]
+)
+def test_classes_may_share_their_files_names_or_have_few_values(name, picture, side):
+    for number in range(4):
+        put(f"in/cat/{number}.png", noise(number, 16))
+        put(f"in/dog/{name.format(number)}.png", picture(number + 4, side))
+    assert write([]).classes == ["cat", "dog"]
+
+
 def test_plain_and_doubled_folders_raise_no_doubt():
     put("in/README.txt", "Pets, version 1.2.3.4, from 2024-01-02 10:20:30.")
     put("in/about.json", '{"title": "Pets", "id": 1}')
