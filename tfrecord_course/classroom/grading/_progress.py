@@ -1,7 +1,8 @@
 """How far a learner has come, by the verdicts saved in their notebooks. Nothing is run."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Progress:
     states: dict[str, str]
     files: dict[str, str]  # the notebook in which each exercise has come furthest
     unreadable: Sequence[str]
+    optional: Collection[str]
 
     def line(self) -> str:
         """What is passed, and where to go on."""
@@ -35,9 +37,12 @@ class Progress:
         # Someone who began further on has skipped the lessons before, and is sent there last.
         first = next(lesson for lesson in self.lessons if begun[0] in lesson.functions)
         onward = keys[keys.index(next(iter(first.functions))) :]
-        key = next((key for key in onward if key in left), left[0])
-        passed = len(keys) - len(left)
-        return f"{passed} of {len(keys)} exercises passed. Go on with {key} in {self.files[key]}."
+        score = f"{len(keys) - len(left)} of {len(keys)} exercises passed."
+        required = [key for key in left if key not in self.optional]
+        if not required:
+            return f"{score} The rest are optional, from {left[0]} in {self.files[left[0]]}."
+        key = next((key for key in onward if key in required), required[0])
+        return f"{score} Go on with {key} in {self.files[key]}."
 
     def __str__(self) -> str:
         width = max(len(lesson.stem) for lesson in self.lessons)
@@ -45,7 +50,11 @@ class Progress:
         for lesson in self.lessons:
             states = {key: self.states[key] for key in lesson.functions}
             passed = list(states.values()).count("passed")
-            left = [f"{key} {state}" for key, state in states.items() if state != "passed"]
+            left = [
+                f"{key} {state}{' (optional)' if key in self.optional else ''}"
+                for key, state in states.items()
+                if state != "passed"
+            ]
             if set(states.values()) == {"open"}:
                 left = ["not begun"]
             score = f"{passed} of {len(states)}"
@@ -77,7 +86,19 @@ def progress(folder: Path) -> Progress:
             for key, state in found.items():
                 if is_begun and _STATES.index(state) >= _STATES.index(states[key]):
                     states[key], files[key] = state, name
-    return Progress(lessons, states, files, unreadable)
+    optional = {key for path in course.select() for key in _optional(path)}
+    return Progress(lessons, states, files, unreadable, optional)
+
+
+def _optional(lesson: Path) -> list[str]:
+    """The exercises below the heading with which a lesson's optional part begins."""
+    found, is_optional = [], False
+    for cell in json.loads(lesson.read_bytes())["cells"]:
+        if cell["cell_type"] == "markdown" and "".join(cell["source"]).startswith("## Optional"):
+            is_optional = True
+        elif is_optional and "exercise" in cell["metadata"]:
+            found.append(cell["metadata"]["exercise"])
+    return found
 
 
 def _state(key: str, lesson: Lesson, notebook: Notebook) -> str:

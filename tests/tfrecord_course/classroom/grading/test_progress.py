@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import nbformat
@@ -79,3 +80,25 @@ def test_lab_says_it_in_a_line_without_tensorflow(tmp_path):
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert f"exercises passed. Start with {course.select()[0].name}.\n" in run.stdout
     assert run.stdout.endswith("False\n")
+
+
+def test_a_try_far_ahead_does_not_lead_past_an_unfinished_lesson(tmp_path):
+    save(tmp_path / "01_features.ipynb", "01", {"01.1": "wrong"})
+    save(tmp_path / "ahead.ipynb", "13", {"13.1": "passed"})
+    assert progress(tmp_path).line().endswith("Go on with 01.1 in 01_features.ipynb.")
+
+
+def test_an_optional_part_waits_until_all_else_is_passed(tmp_path):
+    def pass_required(number):
+        lesson = clean_lesson(number)
+        answers = answer_cells(lesson)
+        above = list(takewhile(lambda c: not c.source.startswith("## Optional"), lesson.cells))
+        required = [key for key, cell in answers.items() if cell in above]
+        save(tmp_path / f"{number}.ipynb", number, dict.fromkeys(required, "passed"))
+        return [key for key in answers if key not in required]
+
+    optional = pass_required("02")
+    assert progress(tmp_path).line().endswith("Go on with 03.1 in 03_parsing.ipynb.")
+    assert f"{optional[0]} open (optional)" in str(progress(tmp_path))
+    left = [key for lesson in progress(tmp_path).lessons for key in pass_required(lesson.number)]
+    assert f"The rest are optional, from {left[0]} in " in progress(tmp_path).line()
