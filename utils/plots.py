@@ -13,16 +13,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from tfrecord_course.lessons.drawings.style import (
-    BLUE,
-    COLOURS,
-    GREEN,
-    GREY,
-    ORANGE,
-    RED,
-    fold,
-    show,
-)
+from tfrecord_course.display import fit_captions
+from tfrecord_course.lessons.drawings.style import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, show
 from utils.timing import Race
 
 __all__ = ["BLUE", "COLOURS", "GREEN", "GREY", "ORANGE", "RED"]
@@ -116,7 +108,7 @@ def images(
     rows = math.ceil(len(pictures) / columns)
     side = min(7.5 / columns, 2.2)
     tallest = min(max(np.shape(p)[0] / np.shape(p)[1] for p in pictures), 1.0)
-    captions = [fold(str(caption), int(side * 13)) for caption in captions]
+    captions, lettering = fit_captions(captions, 7.5 / columns - 0.15)
     lines = 1 + max(caption.count("\n") for caption in captions)
     size = (7.5, 0.45 + rows * (side * tallest + 0.1 + 0.2 * lines))
     grid = plt.subplots(rows, columns, figsize=size, squeeze=False)[1].ravel()
@@ -126,5 +118,5 @@ def images(
         pixels = np.asarray(picture)
         axes.imshow(pixels, cmap="gray", vmin=0, vmax=255 if pixels.dtype == np.uint8 else 1)
         axes.set_anchor("N")
-        axes.set_title(caption, fontsize=11, parse_math=False)
+        axes.set_title(caption, **lettering)
     show(alt, title=title, photographs=any(np.shape(picture)[-1] == 3 for picture in pictures))

@@ -1,5 +1,7 @@
 """The small modules behind the lessons: errors, boxes, samples, timing and figures."""
 
+from itertools import combinations
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -54,3 +56,36 @@ def test_a_speed_bar_is_the_median_rate(monkeypatch):
     plots.speeds(timing.Race({"a": [1, 2, 10]}, {}), 100, "title")
     assert [bar.get_width() for bar in plt.gca().patches] == [50]
     plt.close()
+
+
+def drawn_captions(monkeypatch, names, columns):
+    plt.switch_backend("agg")
+    monkeypatch.setattr(plt, "show", lambda: None)
+    plots.images([np.zeros((8, 8, 3))] * len(names), names, "title", columns)
+    figure = plt.gcf()
+    figure.canvas.draw()
+    plt.close()
+    return [axes.title for axes in figure.axes[: len(names)]]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("columns", [4, 6, 8])
+def test_long_captions_are_whole_and_touch_no_caption_or_picture(monkeypatch, columns):
+    names = [f"Tomato___Tomato_Yellow_Leaf_Curl_Virus_{stage}" for stage in ("early", "late")]
+    names += ["W" * 40, "M" * 40, "is: from $5 to $10\nsaid: a dog", "", 7, "i" * 90] * 2
+    titles = drawn_captions(monkeypatch, names, columns)
+    assert ["".join(t.get_text().split()) for t in titles] == [
+        "".join(str(n).split()) for n in names
+    ]
+    parts = [title for title in titles if title.get_text()] + [title.axes for title in titles]
+    boxes = [part.get_window_extent() for part in parts]
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+@pytest.mark.filterwarnings("error")  # Matplotlib warns of each box that it draws
+def test_a_letter_is_drawn_in_a_font_that_has_it_or_else_spelt_out(monkeypatch, caplog):
+    # Of the fonts that come with Matplotlib, only STIX has the circled letter.
+    cat, circled, unassigned = drawn_captions(monkeypatch, ["猫", "Ⓐ", "\u0379"], 3)
+    assert cat.get_text() in ("猫", r"\u732b")
+    assert circled.get_text() == "Ⓐ" and len(circled.get_fontfamily()) > 1
+    assert unassigned.get_text() == r"\u0379" and caplog.text == ""
