@@ -12,6 +12,7 @@ python3 start.py --download   save every package in wheelhouse/, for installing 
 
 # Standard library only, in syntax that an old Python 3 can read far enough to be told it is old.
 import ast
+import ctypes
 import hashlib
 import json
 import os
@@ -20,12 +21,14 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 import venv
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).resolve().parent
+# On Windows, resolve() turns a mapped drive into a network path, which TensorFlow cannot open.
+ROOT = Path(os.path.abspath(__file__) if os.name == "nt" else os.path.realpath(__file__)).parent
 VENV = ROOT / ".venv"
 STATE = VENV / "tfrecord-course.json"
 LOG = VENV / "install.log"
@@ -52,14 +55,30 @@ NEVER_IMPORTED = r"site-packages.*[\\/]tests[\\/]"
 def require_supported_python() -> None:
     """Stop, with the reason, where TensorFlow has no build."""
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
+        newest = "py -3.13" if sys.platform == "win32" else "python3.13"
         sys.exit(
             f"This is Python {platform.python_version()}, and the course needs 3.11, 3.12 or 3.13. "
-            "Install one of those and start with it, for example: python3.12 start.py"
+            f"Install one of those and start with it, for example: {newest} start.py"
         )
     if sys.maxsize < 2**32:
         sys.exit("This Python is 32-bit, and TensorFlow needs a 64-bit one.")
     if sys.platform == "darwin" and platform.machine() != "arm64":
         sys.exit("On macOS, TensorFlow needs Apple silicon and a Python that is built for arm64.")
+    if sysconfig.get_platform() == "win-arm64":
+        sys.exit("TensorFlow has no build for Windows on ARM. Run the course in WSL2, or on Colab.")
+
+
+def require_cpp_runtime() -> None:
+    """Stop before the long install, where TensorFlow would then fail to import."""
+    if sys.platform == "win32":
+        try:
+            for library in ("msvcp140.dll", "msvcp140_1.dll"):
+                ctypes.CDLL(library)
+        except OSError:
+            sys.exit(
+                "TensorFlow needs Microsoft's Visual C++ Redistributable, which is missing here. "
+                "Install https://aka.ms/vs/17/release/vc_redist.x64.exe and start again."
+            )
 
 
 def read_state() -> "dict[str, Any]":
@@ -241,7 +260,8 @@ def set_up(extras: "set[str]") -> None:
     elif not works(state):
         sys.exit(failure())
     elif extras:
-        sys.exit(f"{failure()}\nWhat was installed before still works: python3 start.py")
+        python = "py" if sys.platform == "win32" else "python3"
+        sys.exit(f"{failure()}\nWhat was installed before still works: {python} start.py")
     else:
         print(f"{failure()}\nGoing on with the old packages. A new lesson may need newer ones.")
 
@@ -275,6 +295,7 @@ def main(arguments: "list[str]") -> int:
         print(__doc__)
         return 0
     require_supported_python()
+    require_cpp_runtime()
     extras = {"gpu"} if "--gpu" in arguments else set()
     arguments = [argument for argument in arguments if argument != "--gpu"]
     if extras and platform.system() != "Linux":

@@ -1,6 +1,7 @@
 """`setup()`: devices, seeds, logging and a scratch folder."""
 
 import atexit
+import contextlib
 import functools
 import importlib.metadata
 import logging
@@ -22,11 +23,11 @@ _GpuChoice = Literal["auto", False] | Sequence[int]
 
 _CUDA_TALK = re.compile(r"cuda|cuInit|cudnn|cublas|cufft|GPU|TensorRT", re.IGNORECASE)
 _CPU_TALK = re.compile(r"oneDNN|CPU instructions|enable the following instructions")
-# The oldest versions that the lessons are tested on: a hosted notebook's.
+# The oldest versions that the lessons are tested on: Colab's or Kaggle's.
 _OLDEST = {
     "tensorflow": (2, 20),
     "keras": (3, 13),
-    "numpy": (2, 1),
+    "numpy": (2, 0),
     "pandas": (2, 2),
     "protobuf": (5, 29),
     "pyarrow": (18, 1),
@@ -60,6 +61,11 @@ def setup(gpu: _GpuChoice = "auto", seed: int = 0) -> Path:
     tf.config.experimental.enable_tensor_float_32_execution(False)
     keras.utils.set_random_seed(seed)
     notes += _old_packages()
+    if _is_misread(scratch):
+        notes.append(
+            f"On Windows, TensorFlow misreads the letters of {scratch.parent}. Make a folder such "
+            "as C:\\temp, set the variable TEMP to it, and start JupyterLab again."
+        )
     if wanted != [] and not tf.config.list_physical_devices("GPU"):
         notes += _unusable_card(log)
     notes += [line for line in log if not _CUDA_TALK.search(line) and not _CPU_TALK.search(line)]
@@ -107,9 +113,22 @@ def _old_packages() -> list[str]:
 
 @functools.cache
 def _scratch() -> Path:
-    folder = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX))
+    # The temporary folder lies under the user's name. The checker and Keras write there too.
+    if _is_misread(tempfile.gettempdir()):
+        with contextlib.suppress(KeyError, OSError):  # the report then says what to do
+            tempfile.tempdir = _folder_until_exit(os.environ["PROGRAMDATA"])
+    return Path(_folder_until_exit())
+
+
+def _folder_until_exit(parent: str | None = None) -> str:
+    folder = tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=parent)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+def _is_misread(path: str | Path) -> bool:
+    """On Windows, TensorFlow corrupts a path that has a letter outside ASCII."""
+    return sys.platform == "win32" and not str(path).isascii()
 
 
 @functools.cache

@@ -43,14 +43,14 @@ jobs:
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install what Colab preinstalls
         run: pip install -r constraints-hosted.txt
-      - name: Install the course, and fail if that replaces any of it but two small packages
+      - name: Install the course, and fail if that replaces any of it but TFDS's metadata
         run: |
-          pip freeze --all | grep -Ev '^(chardet|tensorflow-metadata)==' | sort > "$RUNNER_TEMP/before"
+          pip freeze --all | grep -v '^tensorflow-metadata==' | sort > "$RUNNER_TEMP/before"
           pip install --editable .
           pip freeze --all | sort | comm -23 "$RUNNER_TEMP/before" - | diff /dev/null -
       - run: pip install hypothesis pytest-rerunfailures pytest-xdist ruff
       - run: pytest -n auto tests/notebooks/test_notebooks.py -k with_the_solutions
-      - run: pytest -n auto tests/tfrecord_course/lessons/exercises tests/tfrecord_course/tables
+      - run: pytest -n auto tests/tfrecord_course/{lessons/exercises,pipelines,tables}
 
   laptops:
     runs-on: ${{ matrix.system }}

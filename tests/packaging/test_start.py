@@ -1,5 +1,6 @@
 """start.py, with the real pip and uv, on a tiny project and an index on loopback."""
 
+import ctypes
 import functools
 import http.server
 import importlib.util
@@ -289,3 +290,27 @@ def test_an_unsupported_python_is_named(start, version, monkeypatch):
         patch.setattr(sys, "version_info", version)
         start.main([])
     assert not start.VENV.exists()
+
+
+@pytest.mark.parametrize(
+    ("version", "build", "libraries", "advice"),
+    [
+        ((3, 14, 0), "win-amd64", [], r"py -3\.13 start\.py"),
+        ((3, 13, 0), "win-arm64", [], "Windows on ARM.*WSL2"),
+        ((3, 13, 0), "win-amd64", [], r"Visual C\+\+ Redistributable"),
+        ((3, 13, 0), "win-amd64", ["msvcp140.dll"], r"Visual C\+\+ Redistributable"),
+        ((3, 13, 0), "win-amd64", ["msvcp140.dll", "msvcp140_1.dll"], "the install begins"),
+    ],
+)
+def test_windows_is_told_what_it_lacks(start, monkeypatch, version, build, libraries, advice):
+    def load(name):
+        if name not in libraries:
+            raise FileNotFoundError(name)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=advice):
+        patch.setattr(start, "set_up", lambda _: sys.exit("the install begins"))
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(sys, "version_info", version)
+        patch.setattr(sysconfig, "get_platform", lambda: build)
+        patch.setattr(ctypes, "CDLL", load)
+        start.main([])

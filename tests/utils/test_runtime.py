@@ -5,6 +5,7 @@ import logging
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ import tensorflow as tf
 from matplotlib import font_manager
 
 import utils
+from tfrecord_course.errors.logs import describe_error
 from utils import runtime
 
 
@@ -119,6 +121,7 @@ def test_a_gpu_is_told_to_multiply_as_exactly_as_a_cpu():
 def test_only_versions_older_than_a_hosted_notebooks_are_remarked_on(monkeypatch, capsys):
     pins = (Path(__file__).parents[2] / "constraints-hosted.txt").read_text().splitlines()
     versions = dict(pin.split("==") for pin in pins if not pin.startswith("#"))
+    versions |= {"numpy": "2.0.2", "pyarrow": "18.1.0"}  # Kaggle's
     assert all(versions[name].startswith(f"{a}.{b}.") for name, (a, b) in runtime._OLDEST.items())
     real = importlib.metadata.version
     monkeypatch.setattr(
@@ -178,3 +181,28 @@ list(tf.data.Dataset.range(9).cache().take(2))
     assert result.returncode == 0 and noise == ""
     assert "did not fully read the dataset being cached" in later
     assert not os.path.exists(result.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize(
+    ("platform", "user", "has_shared", "parent", "warns"),
+    [
+        ("win32", "José", True, "ProgramData", False),
+        ("win32", "José", False, "José", True),
+        ("win32", "Ann", True, "Ann", False),
+        ("linux", "José", True, "José", False),
+    ],
+)
+def test_the_scratch_folder_is_one_that_tensorflow_can_open(
+    platform, user, has_shared, parent, warns, tmp_path, monkeypatch, capsys
+):
+    for name in [user, "ProgramData"] if has_shared else [user]:
+        (tmp_path / name).mkdir()
+    monkeypatch.setenv("PROGRAMDATA", str(tmp_path / "ProgramData"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / user))
+    monkeypatch.setattr(runtime, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(runtime, "_scratch", runtime._scratch.__wrapped__)
+    scratch = utils.setup()
+    assert scratch.is_relative_to(tmp_path / parent)
+    assert Path(tempfile.mkdtemp()).parent == scratch.parent  # as the checker's folders are made
+    assert describe_error(OSError(str(scratch / "a"))) == "OSError: scratch/a"
+    assert ("set the variable TEMP" in capsys.readouterr().out) == warns

@@ -75,7 +75,8 @@ def _lab(arguments: argparse.Namespace) -> int:
     from tfrecord_course.classroom import grading
 
     folder, jupyter_options = _folder_and_options(arguments.unknown, LabApp.flags)
-    folder = folder.resolve()
+    # Not resolve(): it turns a mapped drive into a network path, which TensorFlow cannot open.
+    folder = Path(os.path.abspath(folder))
     _copy_notebooks(folder)
     print(grading.progress(folder).line(), flush=True)
     options = [

@@ -21,7 +21,6 @@ _PACE_NOTICE = re.compile(
 _INFORMATION = re.compile(r"(?m)^(I\d{4} .*\] |WARNING: All log messages before absl::).*\n?")
 _ENTRY_BEGUN = re.compile(r"[WI](\d{0,4}$|\d{4} )|WARNING: All log")
 _CLUTTER = [
-    (rf"(/private)?{re.escape(tempfile.gettempdir())}[\\/]{SCRATCH_PREFIX}\w+[\\/]+", "scratch/"),
     (r"(?s)\Ain user code:.*\n\n +\w+: ", ""),
     (r"(?s)\AGraph execution error:.*\n\n", ""),
     (r"(?s)\ADetected at node .*\nNode: '[^\n]*\n", ""),
@@ -35,7 +34,9 @@ _CLUTTER = [
 
 
 def _tidy(message: str) -> str:
-    for pattern, replacement in _CLUTTER:
+    # Not a constant, since setting up may choose another temporary folder.
+    scratch = rf"(/private)?{re.escape(tempfile.gettempdir())}[\\/]{SCRATCH_PREFIX}\w+[\\/]+"
+    for pattern, replacement in [(scratch, "scratch/"), *_CLUTTER]:
         message = re.sub(pattern, replacement, message)
     return message.strip()
 

@@ -1,5 +1,7 @@
 """tfrecord-course lab and run. test_browser.py starts the real JupyterLab."""
 
+from pathlib import Path
+
 import nbformat
 import pytest
 from jupyterlab.labapp import LabApp
@@ -8,6 +10,11 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from tfrecord_course import cli
 from tfrecord_course.cli import _lab
 from tfrecord_course.lessons import course
+
+
+def use_course(monkeypatch, root, names):
+    monkeypatch.setattr(course, "ROOT", root)
+    monkeypatch.setattr(course, "entries", lambda: [course.Entry(name, name) for name in names])
 
 
 @pytest.fixture
@@ -20,7 +27,7 @@ def small_course(tmp_path, monkeypatch):
         nbformat.write(
             new_notebook(cells=[new_code_cell(source)], metadata=metadata), root / f"{name}.ipynb"
         )
-    monkeypatch.setattr(course, "ROOT", root)
+    use_course(monkeypatch, root, sources)
 
 
 def test_lab_restores_what_is_missing_and_never_overwrites(tmp_path):
@@ -55,6 +62,16 @@ def test_an_options_value_is_not_taken_for_the_folder(
     assert " ".join(launched).endswith(f" {passed_on}")
 
 
+def test_lab_keeps_the_name_of_a_mapped_drive(small_course, tmp_path, monkeypatch):
+    launched = []
+    monkeypatch.setattr(LabApp, "launch_instance", lambda argv: launched.extend(argv))
+    monkeypatch.setenv("JUPYTER_CONFIG_PATH", "")
+    # On Windows, resolve() gives the share's own path, which TensorFlow cannot open.
+    monkeypatch.setattr(Path, "resolve", lambda path, strict=False: tmp_path / "server/share")
+    assert cli.main(["lab", str(tmp_path / "Z/mine")]) == 0
+    assert f"--ServerApp.root_dir={tmp_path / 'Z/mine'}" in launched
+
+
 def test_a_copy_loses_its_outputs_and_counts_and_nothing_else(tmp_path, monkeypatch):
     folded = {"tags": ["hide-input"], "jupyter": {"source_hidden": True}}
     answer = {"tags": ["answer"], "exercise": "01.1"}
@@ -66,7 +83,7 @@ def test_a_copy_loses_its_outputs_and_counts_and_nothing_else(tmp_path, monkeypa
     source = tmp_path / "course/01_lesson.ipynb"
     source.parent.mkdir()
     nbformat.write(lesson, source)
-    monkeypatch.setattr(course, "ROOT", source.parent)
+    use_course(monkeypatch, source.parent, [source.stem])
 
     _lab._copy_notebooks(tmp_path / "mine")
 

@@ -31,6 +31,7 @@ NOT_PROVOKED = {
     "kernel-died": "ends the process",
     "killed": "ends the process",
     "cloud-storage": "needs a cloud account",
+    "windows-runtime": "needs Windows",
     "gpu-libraries": "needs a GPU",
     "wrong-device": "needs a GPU",
     "background-notice": "comes by chance",
