@@ -44,6 +44,7 @@ _FROM_WHEEL = """\
             f"{{os.getcwd()}}, and run this cell again. In Colab, drag "
             "it into the Files panel on the left."
         )"""
+_RUN_ABOVE = "**Run ▸ Run All Above Selected Cell**"
 
 
 def _require_source(url: str) -> None:
@@ -104,6 +105,9 @@ def _handout(name: Path, install: str, links_to: str | None) -> bytes:
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)
+        else:
+            both = f"{_RUN_ABOVE} (in Colab, **Runtime ▸ Run before**)"
+            cell.source = cell.source.replace(_RUN_ABOVE, both)
         if cell.metadata.get("jupyter", {}).get("source_hidden"):
             _fold_for_colab(cell)
     _mend_links(notebook, name, links_to)

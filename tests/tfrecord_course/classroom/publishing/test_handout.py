@@ -1,6 +1,7 @@
 """tfrecord-course handout. test_wheel.py compares its wheel with pip's, and grades a handout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -114,6 +115,19 @@ def test_in_colab_a_link_leads_to_the_id_of_a_headings_cell(tmp_path):
     prose = hand_out(tmp_path / "out", "--install-from", URL, "--links-to", colab)[1].source
     heading = nbformat.read(tmp_path / "out/01_one.ipynb", as_version=4).cells[1]
     assert f"({colab}/01_one.ipynb#scrollTo={heading.metadata.id})" in prose
+
+
+def test_the_real_lessons_name_colabs_menu_and_link_to_cells_that_exist(tmp_path, monkeypatch):
+    monkeypatch.undo()
+    colab = "https://colab.research.google.com/github/a/b/blob/handouts/"
+    out = tmp_path / "out"
+    assert cli.main(["handout", str(out), "--install-from", URL, "--links-to", colab]) == 0
+    handouts = {p.relative_to(out).as_posix(): nbformat.read(p, 4) for p in out.rglob("*.ipynb")}
+    prose = "\n".join(cell.source for handout in handouts.values() for cell in handout.cells)
+    assert prose.count("Run All Above") == prose.count("Runtime ▸ Run before") > 0
+    links = re.findall(rf"\[([^]]*)\]\({re.escape(colab)}([^#)]+)#scrollTo=(\w+)\)", prose)
+    cells = {(name, c.metadata.get("id")) for name, h in handouts.items() for c in h.cells}
+    assert links and [text for text, *cell in links if tuple(cell) not in cells] == []
 
 
 @pytest.mark.parametrize(
