@@ -113,6 +113,13 @@ def _parse(text: str, line: int, schema: pa.Schema | None) -> pa.Table:
     try:
         return json.read_json(pa.BufferReader(data), one_block, json.ParseOptions(schema))
     except pa.ArrowInvalid as error:
+        for number, one in enumerate(text.split("\n"), line):  # Arrow may not say which it is
+            try:
+                json.read_json(pa.BufferReader(f"{one}\n".encode()), one_block)
+            except pa.ArrowInvalid as own:
+                raise ValueError(
+                    f"Line {number} is not one valid JSON object: {one[:80]!r}. {own}"
+                ) from None
         raise _bad_json(error, line) from None
 
 

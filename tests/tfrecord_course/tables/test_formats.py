@@ -98,6 +98,14 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, content, options, cause):
         tables.read_table(put(tmp_path, content), **options)
 
 
+@pytest.mark.parametrize("bad", ['{"a": 1,}', '{"a": 1', "[1]", "// the end"])
+def test_a_line_that_is_no_json_object_is_named(tmp_path, bad):
+    content = '{"a": 1}\n' * 1500 + f'\r\n{bad}\n{{"a": 1}}\n'
+    with pytest.raises(ValueError, match="Line 1502 is not one valid JSON object") as raised:
+        tables.read_table(put(tmp_path, content))
+    assert bad in str(raised.value)
+
+
 SAVE = {
     "csv": lambda frame, path: frame.to_csv(path, index=False),
     "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
