@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfrecord_course.errors import Section
 from tfrecord_course.errors.logs import native_log
-from tfrecord_course.pipelines import _contents, _randomness, _running
+from tfrecord_course.pipelines import _contents, _mixes, _randomness, _running, _twins
 from tfrecord_course.pipelines._faults import FAULTS, Fault
 from tfrecord_course.pipelines._internals import Node
 from tfrecord_course.pipelines._reading import Reader, Sample, as_it_is
@@ -103,6 +103,7 @@ def _check(reader: Reader, roots: list[Node], shares: dict[Node, float]) -> Iter
         yield from _running.failure(reader, root, sample)
         yield from _running.ignored(reader, root)
         yield from _contents.values(root, sample)
+        yield from _twins.stale(reader, root)
         yield from _side_effects(root)
     # Where no row came in time, the steps may still prove something.
     works = {root: not s.error and (s.rows or not s.whole) for root, s in samples.items()}
@@ -112,6 +113,7 @@ def _check(reader: Reader, roots: list[Node], shares: dict[Node, float]) -> Iter
         yield "Not checked: leaks and scaling between sets, since no validation set was given."
     elif not samples[held].error:
         yield from _running.evaluation(reader, held, samples[held])
+        yield from _twins.vocabularies(train, held)
         if works[train] and works[held]:
             yield from _contents.leak(reader, samples, train, held)
             yield from _contents.agreement(samples, train, held)
@@ -120,6 +122,7 @@ def _check(reader: Reader, roots: list[Node], shares: dict[Node, float]) -> Iter
     yield from _randomness.frozen(reader, train)
     yield from _randomness.order(reader, train, first)
     yield from _contents.mixing(reader, train, first)
+    yield from _mixes.check(reader, train)
     if first.rows and any(feeds(s)[1:] or (may_vary(s) and s.op != "shuffle") for s in train.steps):
         second = _one_epoch(reader, train, 0.15)
         if second.whole and not second.rows and not find(train, *CACHES):
@@ -162,7 +165,7 @@ def _spans(sample: Sample) -> str:
 
 def _side_effects(root: Node) -> Iterator[str]:
     for step in root.steps:
-        if _on_disk(step):
+        if step.op == "snapshot":
             yield f"Not checked: the files of {step.name}. The steps before it were read instead."
         if as_it_is(step) and any(s.seeded and s.renews for s in step.steps):
             yield f"Reading through {step.name} moved a seeded shuffle on to a later order."

@@ -12,6 +12,7 @@ _CACHE = "04_pipelines", "Cache and prefetch"
 _SCALING = "05_images", "Scaling"
 _AUGMENT = "05_images", "Augment when you read"
 _WHO = "12_scaling_out", "Who reads what?"
+_MIXING = "18_mixing_and_balancing"
 _METHOD = "11_debugging", "The method"
 _SEEDS = (
     "Zip the rows with `Dataset.random(seed, rerandomize_each_iteration=True).batch(2)`, and give "
@@ -26,6 +27,11 @@ FAULTS = {
         "Give `shuffle` a buffer as large as the data. If that would not fit, shuffle the rows "
         "before you write them, and `interleave` the shards.",
         _BUFFER,
+    ),
+    "used up": (
+        "unmixed",
+        "Give the small sources `repeat()`, and pass `stop_on_empty_dataset=True`.",
+        (_MIXING, "Several sources"),
     ),
     "order": (
         "fixed-order",
@@ -58,9 +64,20 @@ FAULTS = {
     "scaled": ("values", "Scale both sets with one function, in plain arithmetic.", _SCALING),
     "unscaled": ("values", "Divide by 255 instead.", _SCALING),
     "labels": ("values", "Number the classes once for both sets. Mix before you split.", _SPLIT),
+    "vocabulary": (
+        "values",
+        "Learn one vocabulary, from the training rows, and use it for both sets.",
+        ("19_text", "When the vocabulary is learnt again"),
+    ),
+    "stale": (
+        "stale",
+        "Delete its files, or give it a name that changes with the data and the steps.",
+        (_MIXING, "A cache on disk"),
+    ),
     "shuffle": ("memory", "Shuffle before you decode, or use a smaller buffer.", _BUFFER),
     "cache": ("memory", "Cache before you decode or repeat, or to a file, or not at all.", _CACHE),
     "slow": ("slow", "", ("10_performance", "Map in parallel")),
+    "filters": ("slow", "Write each class to files of its own.", (_MIXING, "Many classes")),
     "error": ("error", "Call the step's function yourself, on one element at a time.", _METHOD),
 }  # fmt: skip
 

@@ -1,5 +1,6 @@
 """A dataset's steps, and how to make each again. All of TensorFlow's private names are here."""
 
+import contextlib
 import inspect
 import re
 from collections.abc import Callable, Iterator
@@ -111,6 +112,20 @@ class Node:
     def variables(self) -> list[Any]:
         """The variables that the step's functions can reach."""
         return [variable for f in self._functions for variable in f.function.variables]
+
+    @cached_property
+    def tables(self) -> list[dict[bytes, int]]:
+        """The contents of each table from text to ids that the step's functions look in."""
+        captured = [x for f in self._functions for x in f.function.captured_inputs]
+        found = []
+        for handle in captured if self.uses("LookupTableFind") else []:
+            if handle.dtype == tf.resource:
+                with contextlib.suppress(tf.errors.OpError):  # a variable, or another kind of table
+                    keys, ids = tf.raw_ops.LookupTableExportV2(
+                        table_handle=handle, Tkeys=tf.string, Tvalues=tf.int64
+                    )
+                    found.append(dict(zip(keys.numpy(), ids.numpy().tolist(), strict=True)))
+        return found
 
     @property
     def function(self) -> Callable[..., Any]:

@@ -207,13 +207,16 @@ class Reader:
         mark: bool = False,
         without: Sequence[Node] = (),
         thin: Node | None = None,  # a step of which only one element in many is kept
+        stored: Node | None = None,  # a finished cache on disk, whose files are to be read
     ) -> Any:
         """The pipeline up to a step, with no cache. It dries up at the time `end`."""
         made: dict[Node, Any] = {}
         shrunk = self.shrunk(root)
         for node in root.steps:
             inputs = [made[step] for step in node.inputs]
-            if node.op in _LEFT_OUT or node in without or (node.op == "shuffle" and not shuffle):
+            if node is stored:
+                dataset = inputs[0].cache(node.get("filename"))
+            elif node.op in _LEFT_OUT or node in without or (node.op == "shuffle" and not shuffle):
                 dataset = inputs[0]
             elif node.op in ("shuffle", "random"):
                 # A copy starts afresh, and yet must change between passes just when the step does.
