@@ -18,7 +18,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # `-m quick` is every test that names none of these, in itself or in its file's helpers.
 SLOW = {
     *("subprocess", "papermill", "nbclient", "NotebookClient", "sync_playwright", "LocalCluster"),
-    *("fit", "grade", "write_handouts"),
+    *("fit", "grade", "write_handouts", "real_resnet"),
     *("known", "paste"),  # the fixtures that provoke a message, and that run a notebook's code
 }
 
@@ -51,6 +51,22 @@ def is_quick(item):
 def pytest_collection_modifyitems(items):
     for item in filter(is_quick, items):
         item.add_marker("quick")
+
+
+@pytest.fixture(scope="session")
+def real_resnet():
+    """The name of the smallest real model that serves, once its 47 MB are on this machine."""
+    from huggingface_hub import hf_hub_download
+
+    name = "timm/resnet18.a1_in1k"
+    try:
+        for file in ("config.json", "model.safetensors"):
+            hf_hub_download(name, file)
+    except OSError as error:
+        pytest.skip(
+            f"{name} could not be fetched from the Hugging Face hub: {type(error).__name__}"
+        )
+    return name
 
 
 def pytest_addoption(parser):

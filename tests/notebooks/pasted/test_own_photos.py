@@ -123,3 +123,21 @@ def test_the_recipe_writes_records_and_says_what_is_left(
     run_here("photos_to_records", source=source, out_dir="shards", folds=folds)
     assert records.verify("shards") and advice in capsys.readouterr().out
     assert not Path("shards-model").exists()
+
+
+def test_the_recipe_trains_a_head_on_a_pretrained_model(run_here, folders, real_resnet, capsys):
+    ran = run_here(
+        "photos_to_records", out_dir="shards", pretrained=real_resnet, side=64, **folders
+    )
+    assert answers() == ANSWERS
+    assert ran.scores["the model"] == 1
+    assert records.verify(ran.scratch / "training features") == len(ran.known)
+    assert "from 0 to 255" in capsys.readouterr().out
+
+
+def test_the_recipe_refuses_another_model_before_it_writes(run_here, folders):
+    Path("vit").mkdir()
+    Path("vit/config.json").write_text('{"model_type": "vit"}')
+    with pytest.raises(ValueError, match="not a plain ResNet"):
+        run_here("photos_to_records", out_dir="shards", pretrained="vit", **folders)
+    assert not Path("shards").exists()
