@@ -9,12 +9,14 @@ from tfrecord_course.lessons.sample_files import (
     flat_folder,
     photo_folder,
     scan_folder,
+    sentences,
     song_files,
     weather_files,
 )
 
 __all__ = ["LANGUAGES", "PHOTOS", "brain_waves", "coin_folder", "digits", "flat_folder", "names"]
-__all__ += ["penguins", "photo_folder", "photos", "scan_folder", "song_files", "weather_files"]
+__all__ += ["penguins", "photo_folder", "photos", "scan_folder", "sentences", "song_files"]
+__all__ += ["weather_files"]
 
 PHOTOS = ("chelsea", "camera", "rocket", "coffee", "astronaut")
 LANGUAGES = ("en", "de", "es", "fi", "tr", "ru", "el", "ko")

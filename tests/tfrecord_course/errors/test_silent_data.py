@@ -3,6 +3,7 @@
 import io
 import multiprocessing
 import sys
+import unicodedata
 from pathlib import Path
 
 import keras
@@ -361,3 +362,16 @@ def test_silent_shared_writer():
         in_a_child(lambda: shared.write(b"record"))
     in_a_child(write_own)
     assert read("shared.tfrecord") == [] and read("own.tfrecord") == [b"record"]
+
+
+def test_silent_new_shard():
+    write("day-1")
+    before = Dataset.list_files("day-*")
+    write("day-2")
+    assert (len(values(before)), len(values(Dataset.list_files("day-*")))) == (1, 2)
+
+
+def test_silent_two_spellings():
+    words = keras.layers.TextVectorization(vocabulary=["caf\u00e9"])
+    texts = ["cafe\u0301", unicodedata.normalize("NFC", "cafe\u0301")]
+    assert words(texts).numpy().tolist() == [[1], [2]]

@@ -209,3 +209,38 @@ def test_silent_stops_early():
     assert steps_after(lambda: batches().repeat(), max_steps=5) == 5
     assert steps_after(lambda: batches().repeat(), max_steps=5) == 5
     assert steps_after(lambda: batches().repeat(), steps=5) == 10
+
+
+def test_silent_rare_class():
+    x, y = np.array([[0.0]] * 90 + [[1.0]] * 10), np.array([0] * 97 + [1] * 3)
+
+    def says_yes_to_the_likelier_rows(weights):
+        model = keras.Sequential([keras.Input([1]), keras.layers.Dense(1, "sigmoid")])
+        model.compile(keras.optimizers.SGD(2.0), "binary_crossentropy")
+        batches = Dataset.from_tensors((x, y, weights)).repeat(200)
+        model.fit(batches, shuffle=False, verbose=0)
+        return model(x[-1:]).numpy().item() > 0.5
+
+    assert not says_yes_to_the_likelier_rows(np.ones(100))
+    assert says_yes_to_the_likelier_rows(50 / np.bincount(y)[y])
+
+
+def test_silent_split_moves():
+    def by_seed(ids):
+        return set(np.random.default_rng(0).permutation(ids)[: len(ids) // 5])
+
+    def by_hash(ids):
+        return set(ids[tf.strings.to_hash_bucket_fast(ids, 5).numpy() == 0])
+
+    ids = np.arange(1100).astype(str)
+    old = set(ids[:1000])
+    assert len(by_seed(ids) & old - by_seed(ids[:1000])) > 50
+    assert by_hash(ids) & old == by_hash(ids[:1000])
+
+
+def test_silent_other_vocabulary():
+    first, again = keras.layers.TextVectorization(), keras.layers.TextVectorization()
+    first.adapt(["cat cat dog"])
+    again.adapt(["cat cat dog", "dog dog"])
+    loaded = keras.layers.TextVectorization(vocabulary=first.get_vocabulary())
+    assert [int(words(["cat"])[0, 0]) for words in (first, again, loaded)] == [2, 3, 2]

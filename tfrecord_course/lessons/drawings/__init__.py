@@ -2,6 +2,7 @@
 
 from tfrecord_course.lessons.drawings._boxes import box_formats, class_maps, scenes
 from tfrecord_course.lessons.drawings._bytes import byte_map, deliveries, example_parts, varint
+from tfrecord_course.lessons.drawings._classes import scores, weighted_rows
 from tfrecord_course.lessons.drawings._files import file_index, two_passes
 from tfrecord_course.lessons.drawings._models import (
     channels,
@@ -21,7 +22,7 @@ from tfrecord_course.lessons.drawings._records import (
     trip,
     uneven,
 )
-from tfrecord_course.lessons.drawings._sequences import attention, packed, windows
+from tfrecord_course.lessons.drawings._sequences import attention, packed, tokens, windows
 from tfrecord_course.lessons.drawings._streams import (
     batches,
     interleaving,
@@ -60,6 +61,7 @@ __all__ = [
     "queues",
     "rectangles",
     "scenes",
+    "scores",
     "sequence_example",
     "service",
     "shares",
@@ -67,10 +69,12 @@ __all__ = [
     "split",
     "tensors",
     "timeline",
+    "tokens",
     "tracing",
     "trip",
     "two_passes",
     "uneven",
     "varint",
+    "weighted_rows",
     "windows",
 ]

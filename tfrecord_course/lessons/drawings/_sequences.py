@@ -82,3 +82,22 @@ def windows(
         handles = [Patch(color=colour_of(index)) for index in range(len(kinds))]
         figure.legend(handles, list(kinds), loc="outside lower center", ncols=len(kinds))
     show(alt, title=title)
+
+
+def tokens(
+    rows: Mapping[str, Sequence[str]], title: str, *, aligned: bool = False, alt: str = ""
+) -> None:
+    """For each name, a row of tokens. With `aligned`, the rows' tokens stand in columns."""
+    left = 0.9 * max(map(len, rows)) + 2
+    widths = [np.array([len(token) + 0.9 for token in row]) for row in rows.values()]
+    if aligned:
+        widths = [np.max(widths, axis=0)] * len(rows)
+    scale = min((WIDTH - left) / max(row.sum() for row in widths), 1.6)
+    canvas = Canvas(4.5 * len(rows))
+    for line, ((name, row), sizes) in enumerate(zip(rows.items(), widths, strict=True)):
+        canvas.text(0, 4.5 * line + 1.5, name)
+        starts = left + scale * (np.cumsum(sizes) - sizes)
+        for place, token in enumerate(row):
+            colour = FAINT if token == "[UNK]" else colour_of(place % 2)
+            canvas.tile(starts[place], 4.5 * line, token, colour, scale * sizes[place])
+    show(alt, title=title)

@@ -10,6 +10,7 @@ from tfrecord_course.lessons.sample_files._checkpoints import (
 from tfrecord_course.lessons.sample_files._coins import coin_folder
 from tfrecord_course.lessons.sample_files._digits import digits
 from tfrecord_course.lessons.sample_files._scans import scan_folder
+from tfrecord_course.lessons.sample_files._sentences import sentences
 from tfrecord_course.lessons.sample_files._snapshots import photo_folder, save_photo
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "photo_folder",
     "save_photo",
     "scan_folder",
+    "sentences",
     "song_files",
     "weather_files",
     "write_songs",

@@ -41,6 +41,8 @@ RELEASED = {
         "make_dataset",
         "train_model",
     ],
+    "18": ["with_weights", "blend", "kilograms"],
+    "19": ["preview", "unknown_share", "to_word_ids"],
 }
 
 
