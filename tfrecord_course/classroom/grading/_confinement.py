@@ -46,6 +46,7 @@ class Confinement:
         policy = {
             "chroot": "/",  # which enables the mounts, and guards permissions and dates too
             "cwd": folder / "work",
+            "env": {"PYTHONPATH": Path(__file__).with_name("_startup")},
             "fs_mount": own,
             "fs_mount_ro": through,
             "fs_readable": readable,

@@ -346,6 +346,26 @@ def test_private_files_are_kept_even_inside_a_folder_that_may_be_read(tmp_path):
     assert subprocess.run(command, capture_output=True, text=True).stdout == "course/lesson.txt"
 
 
+def test_a_folder_that_is_missing_is_not_taken_for_one_that_is_forbidden(tmp_path):
+    code = """import os, pathlib, shutil, subprocess, sys
+for act in (open, os.mkdir, os.listdir, os.scandir, os.remove):
+    try:
+        act("no/such")
+    except FileNotFoundError as error:
+        print(error.filename)
+pathlib.Path("a/b/c").mkdir(parents=True)
+subprocess.run([sys.executable, "-c", "import pathlib; pathlib.Path('a/d/e').mkdir(parents=True)"])
+os.mkdir("a/f/")
+shutil.rmtree("a/b")
+"""
+    for name in ("tmp", "work"):
+        (tmp_path / name).mkdir()
+    command = _confinement.Confinement([], []).around([sys.executable, "-c", code], tmp_path)
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("no/such\n" * 5, "")
+    assert {path.name for path in tmp_path.glob("work/a/**/*")} == {"d", "e", "f"}
+
+
 def test_the_homework_in_the_teachers_guide(tmp_path, monkeypatch):
     guide = (ROOT / "docs/teaching.md").read_text("utf-8").split("## A homework of your own")[1]
     handed_out, marking, setup, starter, checking = re.findall(r"(?s)```python\n(.*?)```", guide)
