@@ -368,7 +368,7 @@ def test_silent_new_shard():
     write("day-1")
     before = Dataset.list_files("day-*")
     write("day-2")
-    assert (len(values(before)), len(values(Dataset.list_files("day-*")))) == (1, 2)
+    assert (len(list(before)), len(list(Dataset.list_files("day-*")))) == (1, 2)
 
 
 def test_silent_two_spellings():

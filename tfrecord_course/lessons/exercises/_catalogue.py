@@ -24,7 +24,8 @@ def _is_the_courses(number: str) -> bool:
 def in_lesson(number: str) -> list[Exercise]:
     """A lesson's exercises, in order. This imports TensorFlow."""
     module = importlib.import_module(f"tfrecord_course.lessons.exercises._lesson{number}")
-    return [value for value in vars(module).values() if isinstance(value, Exercise)]
+    found = [value for value in vars(module).values() if isinstance(value, Exercise)]
+    return sorted(found, key=lambda exercise: exercise.id)
 
 
 def in_file(path: str | Path) -> list[Exercise]:
