@@ -24,6 +24,8 @@ nb_execution_mode = "off"
 nb_code_prompt_show = "Show the code"
 nb_code_prompt_hide = "Hide the code"
 myst_heading_anchors = 3
+# An exercise is always a fourth-level heading, whatever is above it. MyST closes the gap.
+suppress_warnings = ["myst.header"]
 
 html_theme = "sphinx_book_theme"
 templates_path = ["../tools/website/templates"]

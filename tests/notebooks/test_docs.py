@@ -61,6 +61,11 @@ PROVOKED = {
     "'SymbolicTensor' object has no attribute 'numpy'": lambda numbers: numbers.map(
         lambda n: n.numpy()
     ),
+    # The lessons print these two whole, so they hold more of the traceback than the entries do.
+    "corrupted record at 0": lambda _: list(tf.data.TFRecordDataset(__file__)),
+    "Feature: … is required but could not be found": lambda _: tf.io.parse_single_example(
+        b"", {"label": tf.io.FixedLenFeature([], tf.int64)}
+    ),
     "Could not parse example input": lambda _: tf.io.parse_single_example(
         b"text", {"n": tf.io.FixedLenFeature([], tf.int64)}
     ),
@@ -293,7 +298,7 @@ def test_the_site_builds_without_a_warning_and_is_read_and_searched_offline(brow
             with pytest.raises((tf.errors.OpError, AttributeError)) as caught:
                 provoke(tf.data.Dataset.range(4))
             found = results("".join(traceback.format_exception(caught.value)))
-            assert message in found.all_inner_texts()[:3]
+            assert found.first.inner_text() == message
 
         page.set_viewport_size({"width": 375, "height": 800})
         wording = "Failed to create a NewWriteableFile"  # behind a fold

@@ -12,7 +12,10 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
+from tfrecord_course import errors
+
 NOT_SEARCHED = ".headerlink, .copies, .solution, .nudge, details.hide > summary, style"
+ERRORS = "notebooks/reference/errors"
 
 
 def entries(html: str, url: str) -> Iterator[str]:
@@ -36,6 +39,22 @@ def entries(html: str, url: str) -> Iterator[str]:
         yield f'<html lang="en"><head>{tags}</head><body>{section}</body></html>'
 
 
+def messages(html: str, url: str) -> Iterator[dict[str, Any]]:
+    """Each message that names one fault, in all its wordings, with its place and first cause.
+
+    To Pagefind, a lesson that prints a whole error is a better match than the entry that explains.
+    """
+    catalogue = [entry for kind in errors.kinds() for entry in kind.entries]
+    telling = {e.message for e in catalogue if not (e.general or e.last or e.context)}
+    page = BeautifulSoup(html, "html.parser")
+    title = page.select("article.bd-article h1")[0].get_text().removesuffix("#")
+    for section in page.select("section section section"):
+        wordings = [code.get_text() for code in section.select("h3 > code, details code")]
+        if wordings and wordings[0] in telling:
+            meta = {"title": wordings[0], "page": title, "file": url, "section": section["id"]}
+            yield {"wordings": wordings, "cause": section.select("li")[0].get_text(), "meta": meta}
+
+
 def write_index(app: Any, error: Exception | None) -> None:
     """Pack the index into one script: a page opened from a disk may load those, but not fetch."""
     if error is not None:
@@ -54,7 +73,11 @@ def write_index(app: Any, error: Exception | None) -> None:
             for pattern in ("pagefind.js", "*.json", "*.pf_meta", "wasm.en.*", "*/*.pf_*")
             for path in bundle.glob(pattern)
         }
-    script = f"const PAGEFIND_FILES = {json.dumps(files)};\n"
+    known = []
+    if ERRORS in app.env.found_docs:
+        html = Path(app.outdir, f"{ERRORS}.html").read_text(encoding="utf-8")
+        known = list(messages(html, f"{ERRORS}.html"))
+    script = f"const PAGEFIND_FILES = {json.dumps(files)};\nconst MESSAGES = {json.dumps(known)};\n"
     Path(app.outdir, "pagefind-files.js").write_text(script, encoding="utf-8")
 
 

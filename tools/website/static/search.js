@@ -23,6 +23,23 @@
     return line.replace(/File "[^"]*", line \d+, in \S+|\{\{.*?\}\}|"/g, " ");
   }
 
+  /** The page of errors' messages that the query holds, the longest first. "…" is a gap. */
+  function messagesIn(query) {
+    const squeeze = (text) => text.toLowerCase().replace(/[\s'"`‘’“”{}\\]+/g, "");
+    const said = squeeze(ownLine(query));
+    const longest = (texts) => texts.sort((a, b) => b.length - a.length)[0] ?? "";
+    const isSaid = (wording) => {
+      let place = 0;
+      return squeeze(wording)
+        .split("…")
+        .every((piece) => (place = said.indexOf(piece, place)) >= 0);
+    };
+    return MESSAGES.map((message) => [longest(message.wordings.filter(isSaid)), message])
+      .filter(([wording]) => wording)
+      .sort(([a], [b]) => b.length - a.length)
+      .map(([wording, { meta, cause }]) => ({ meta, cause, match: longest(wording.split("…")) }));
+  }
+
   /** The runs of these words that some section has, the longest first, with those sections.
    * A pasted error has the reader's own names and numbers between the words that we know. */
   async function runsOf(words, isWanted) {
@@ -40,7 +57,7 @@
   /** Sections with the very phrase, then with all of its words, and then with a run of them. */
   async function find(query) {
     // The lessons write `rows.cache()`, so of `tf.data.Dataset.cache` only the method counts.
-    const method = query.trim().match(/^[\w.]*(?:dataset|ds)\.(\w+)(?:\(\))?$/i)?.[1];
+    const method = query.trim().match(/^[\w.]*(?:dataset|ds)\.(\w+)(?:\(.*\))?$/i)?.[1];
     const words = (method ?? ownLine(query)).match(/\S*[\p{L}\p{N}]\S*/gu)?.slice(0, LONGEST) ?? [];
     const whole = words.join(" ");
     const loose = whole ? await search(whole) : [];
@@ -55,13 +72,14 @@
     );
   }
 
-  function entry({ meta, excerpt }) {
+  function entry({ meta, excerpt, cause, match }) {
     const item = document.createElement("li");
     item.innerHTML = "<a></a> <small></small><p></p>";
     const [link, page, text] = item.children;
-    text.innerHTML = excerpt.replaceAll("</mark> <mark>", " "); // Pagefind has escaped it
+    if (cause) text.textContent = cause;
+    else text.innerHTML = excerpt.replaceAll("</mark> <mark>", " "); // Pagefind has escaped it
     const marks = [...text.querySelectorAll("mark")].map((mark) => mark.textContent);
-    const match = marks.sort((a, b) => b.length - a.length)[0] ?? "";
+    match ??= marks.sort((a, b) => b.length - a.length)[0] ?? "";
     link.href = `${meta.file}?${new URLSearchParams({ match })}#${meta.section}`;
     link.textContent = meta.title;
     page.textContent = meta.page === meta.title ? "" : meta.page;
@@ -71,11 +89,14 @@
   async function show() {
     const query = input.value;
     const results = query.trim() ? await find(query) : [];
-    const sections = await Promise.all(results.slice(0, SHOWN).map((result) => result.data()));
+    const best = await Promise.all(results.slice(0, SHOWN).map((result) => result.data()));
     if (query !== input.value) return;
-    let count = `${results.length} ${results.length === 1 ? "section" : "sections"}.`;
-    if (results.length > SHOWN) count += ` These are the best ${SHOWN}.`;
-    if (!results.length) count = "Nothing has all of these words. Try fewer.";
+    const known = messagesIn(query);
+    const place = ({ meta }) => `${meta.file}#${meta.section}`;
+    const sections = [...known, ...best.filter((it) => !known.map(place).includes(place(it)))];
+    let count = `${sections.length} ${sections.length === 1 ? "section" : "sections"}.`;
+    if (results.length > SHOWN) count = `The best ${count}`;
+    if (!sections.length) count = "Nothing has all of these words. Try fewer.";
     document.getElementById("found").textContent = query.trim() ? count : "";
     document.getElementById("results").replaceChildren(...sections.map(entry));
     history.replaceState(null, "", `?${new URLSearchParams({ q: query })}`);
