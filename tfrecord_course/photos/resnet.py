@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,7 +67,8 @@ def _file(name: str | Path, file: str) -> Path:
         if not (folder / file).is_file():
             raise FileNotFoundError(f"The folder {name} has no {file}, so it holds no model.")
         return folder / file
-    from huggingface_hub import hf_hub_download
+    with warnings.catch_warnings(action="ignore"):  # tqdm would ask for a notebook's widgets
+        from huggingface_hub import hf_hub_download
 
     try:
         return Path(hf_hub_download(str(name), file))

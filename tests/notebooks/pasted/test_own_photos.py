@@ -50,12 +50,16 @@ def answers():
 
 
 def test_the_quick_start_names_new_photos_and_what_it_left_out(run_here, folders, capsys):
+    shutil.copytree("run[1]/light", "new/light", ignore=shutil.ignore_patterns("*copy*", "1*"))
+    picture(COLOURS["light"], 31).save("new/light/fresh.png")
     ran = run_here("quick_start", **folders)
-    assert answers() == ANSWERS
+    assert [row for row in answers() if not row[0].startswith("light/")] == ANSWERS
+    assert 1 <= len(ran.marked) < 9 and not {ran.new_photos[x] for x in ran.marked} & ran.learnt
     assert (len(ran.training_photos), len(ran.validation_photos)) == (34, 8)
     said = capsys.readouterr().out
     assert all(name in said for name in ["cut.jpg", "Thumbs.db", "0 copy.jpg"])
     assert "._0.jpg" not in said
+    assert "are copies of training photos" in said and "in class folders: 100% right" in said
 
 
 @pytest.mark.parametrize(
@@ -64,6 +68,7 @@ def test_the_quick_start_names_new_photos_and_what_it_left_out(run_here, folders
         ([], "no folder at"),
         ([f"{n}.jpg" for n in range(9)], "a subfolder for each class"),
         ([f"{side}/{n}.jpg" for side in ("train", "Test") for n in range(4)], "name a split"),
+        ([f"{s}/{c}/{n}.jpg" for s in ("train", "val") for c in "ab" for n in (0, 1)], "a split"),
         ([*(f"{c}/{n}.jpg" for c in "ab" for n in range(4)), "b/copy"], "in two classes"),
     ],
 )
@@ -73,6 +78,12 @@ def test_the_quick_start_stops_at_a_folder_that_it_would_misread(run_here, names
         picture((99, 99, 99), 0 if "copy" in name else number).save(Path("in", name), "JPEG")
     with pytest.raises((ValueError, FileNotFoundError), match=complaint):
         run_here("quick_start", source="in")
+
+
+@pytest.mark.parametrize("notebook", ["quick_start", "photos_to_records"])
+def test_new_photos_may_not_lie_among_the_training_photos(run_here, folders, notebook):
+    with pytest.raises(ValueError, match="test lies inside source"):
+        run_here(notebook, source=".", test="new", out_dir="../shards")
 
 
 @pytest.mark.parametrize("notebook", ["quick_start", "05"])

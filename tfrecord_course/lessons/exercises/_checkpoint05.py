@@ -93,7 +93,10 @@ def _photo_facts(answer: Answer, folder: Path, classes: list[str], path: str) ->
     shutil.rmtree(folder)  # the dataset must need only the records
     epochs = [batches_of(dataset, "images", "labels") for _ in range(2)]
     if not epochs[0]:
-        raise Unexpected("an empty dataset", "No photo was written, or all were left out.")
+        raise Unexpected(
+            "an empty dataset",
+            "No photo was written. Does your pattern find them? They lie in no subfolder.",
+        )
     for images, labels in epochs[0]:
         if images.ndim != 4 or labels.ndim != 1:
             shapes = f"images of shape {images.shape} with labels of shape {labels.shape}"

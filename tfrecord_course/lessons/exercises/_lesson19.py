@@ -93,7 +93,9 @@ def _share_faults(seen: Failure) -> Iterator[str]:
     if not seen.expected:
         return
     shares = [np.sum(ids == 1) / np.sum(ids != 0) for ids in batches]
-    if close(np.mean(np.hstack([ids.ravel() for ids in batches]) == 1), seen.got):
+    if seen.got == 0:
+        yield "Nothing was counted. batches is a dataset, so loop over it, and compare each batch."
+    elif close(np.mean(np.hstack([ids.ravel() for ids in batches]) == 1), seen.got):
         yield "The padding counts as tokens. Divide by the number of ids that are not 0."
     elif close(np.mean(shares), seen.got):
         yield "That is the mean of the batches' shares, which differ in size. Add up the counts."
@@ -165,18 +167,22 @@ def _vocabularies(answer: Answer, training: list[str], validation: list[str]) ->
     if len(expect(pair, tuple | list, "a pair of datasets")) != 2:
         raise Unexpected(f"{len(pair)} things", "The task asks for a pair of datasets.")
     known, met = map(_ids_of, sides, pair)
+    same = tf.data.Dataset.from_tensors(["Don't send an e-mail!"])
+    first, second = map(elements, answer(same, same))
     return Facts(
         {
             "training words without an id": sorted(word for word in known if known[word] == 1),
             "words whose id changes": sorted(w for w in met if met[w] != known.get(w, met[w])),
             "new words with an id": sorted(w for w in met if w not in known and met[w] != 1),
+            "both sides cut a text alike": np.array_equal(first, second),
         }
     )
 
 
 def _sides(training: list[str], validation: list[str], special: str = "") -> Case:
     lists = ["training words without an id", "words whose id changes", "new words with an id"]
-    return Case((training, validation), Facts({name: [] for name in lists}), special=special)
+    expected = Facts({name: [] for name in lists} | {"both sides cut a text alike": True})
+    return Case((training, validation), expected, special=special)
 
 
 def _vocabulary_faults(seen: Failure) -> Iterator[str]:
@@ -184,8 +190,10 @@ def _vocabulary_faults(seen: Failure) -> Iterator[str]:
         yield "The vocabulary lacks training words. Call adapt once, on all of training."
     elif seen.got["words whose id changes"]:
         yield "Each side has a vocabulary of its own. Adapt one layer, and map both sides with it."
-    else:
+    elif seen.got["new words with an id"]:
         yield "The vocabulary has learnt from validation, which is a leak. Adapt on training alone."
+    else:
+        yield "The sides treat punctuation differently. Map both with the very same layer."
 
 
 REPAIR = Exercise(
