@@ -17,6 +17,12 @@ from utils.exercises import check
 STORED = Path(__file__).parent / "released"
 MADE = runpy.run_path(str(STORED / "make.py"))
 ANSWERS = json.loads((STORED / "answers.json").read_text())
+# Commit 5950946 shipped today's solutions, but for this one.
+ANSWERS["15.3"] = """def batch_numbers(step, count, size):
+    epoch, place = divmod(step, (count + size - 1) // size)
+    order = np.random.default_rng(epoch).permutation(count)
+    return order[place * size : (place + 1) * size].tolist()
+"""
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -11,9 +11,7 @@ from tfrecord_course.tables import _dates, _numbers
 from tfrecord_course.tables._cells import GAP_WORDS, NULL, Cells, fits, may_hold, raw
 from tfrecord_course.tables._job import Job
 
-_LONGEST_LABEL = (
-    100  # in characters; a column with a longer cell, or one of several lines, is prose
-)
+_LONGEST_LABEL = 100  # characters; a column with a longer cell, or one of several lines, is prose
 _BOOLEAN = "(?i)true|false"
 _AMOUNT = r"[^\pL\pN]{0,3}\pN[\pN.,\pZ]*[^\pN]{0,5}"  # as $5, 12 kg or (17.75)
 _GAP_WORDS, _LONGEST_GAP = pa.array(GAP_WORDS), max(map(len, GAP_WORDS))

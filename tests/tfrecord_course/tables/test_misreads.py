@@ -6,19 +6,7 @@ import decimal
 import pandas as pd
 import pytest
 
-from tfrecord_course import tables
-
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tables.read_table(path, **options)
-
-    return read
 
 
 def notes(frame):

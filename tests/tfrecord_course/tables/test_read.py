@@ -33,16 +33,6 @@ TABLE = pd.DataFrame(
 CONTINENTAL = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tables.read_table(path, **options)
-
-    return read
-
-
 def dates(form):
     return re.sub(r"\d{4}-\d\d-\d\d", lambda m: f"{dt.date.fromisoformat(m[0]):{form}}", CLEAN)
 

@@ -1,6 +1,5 @@
 """Read a saved notebook, whichever editor saved it. Only its cells' text can be relied on."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -18,8 +17,7 @@ class Cell:
     def fingerprint(self) -> str:
         """Equal for cells that differ only in line ends, blank lines and lines of comment."""
         lines = [line.rstrip() for line in self.source.splitlines()]
-        lines = [line for line in lines if line and not line.lstrip().startswith("#")]
-        return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:10]
+        return "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
 
     @property
     def checks(self) -> list[str]:
