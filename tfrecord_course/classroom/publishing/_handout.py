@@ -79,7 +79,7 @@ def _mend_links(notebook: NotebookNode, name: Path, links_to: str | None) -> Non
     for cell in notebook.cells:
         # Colab gives a heading no anchor of its own.
         if cell.cell_type == "markdown" and (heading := re.match(r"##+ (.*)", cell.source)):
-            anchor = quote(heading[1].replace(" ", "-"), safe=":,?'")
+            anchor = quote(heading[1].replace(" ", "-").replace("`", ""), safe=":,?'")
             cell.metadata.id = _colab_id(anchor)
             cell.source = f'<a name="{anchor}"></a>\n\n{cell.source}'
 
