@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import itertools
+import re
 from pathlib import Path
 
 import nbformat
@@ -12,6 +13,8 @@ from tfrecord_course.classroom.publishing._hints import with_hints
 from tfrecord_course.classroom.publishing._links import relink
 
 _HERE = Path(__file__).parent
+# As `explain` writes one into an output. A deck has no notebooks beside it.
+_NOTEBOOK_LINK = re.compile(r'<a href="[\w./]+\.ipynb#[^"]*">([^<]*)</a>')
 
 
 def _reveal(name: str) -> str:
@@ -56,4 +59,4 @@ def deck(path: Path) -> str:
         "scripts": scripts,
     }
     html, _ = exporter.from_notebook_node(notebook, resources)
-    return str(html)
+    return _NOTEBOOK_LINK.sub(r"\1", html)
