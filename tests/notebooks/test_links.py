@@ -21,7 +21,7 @@ def prose(path):
 
 
 def anchors(path):
-    found = [title.replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", prose(path))]
+    found = [t.replace(" ", "-").replace("`", "") for t in re.findall(r"(?m)^#+ (.*)", prose(path))]
     return found if path.suffix == ".ipynb" else [anchor.lower() for anchor in found]
 
 

@@ -81,7 +81,7 @@ def test_a_feature_space_must_be_tracked_and_then_takes_an_unseen_category(lesso
     space.adapt(tf.data.Dataset.from_tensors({"island": ["Dream"]}))
     chooser = keras.Sequential([keras.Input([2]), keras.layers.Identity()])
     ours = lesson(space=lambda columns: space({"island": columns["island"]}), chooser=chooser)
-    ours.export(ours.serve_birds, [chooser, space], tmp_path / "export")
+    ours.export(ours.serve_birds, [chooser, *space.preprocessors.values()], tmp_path / "export")
     rows = [{"bill": 1.0, "mass": 2.0, "island": name} for name in (b"Dream", b"Elsewhere")]
     records = tf.constant([ours.to_example(row).SerializeToString() for row in rows])
     loaded = tf.saved_model.load(str(tmp_path / "export"))

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from tfrecord_course import records
 from tfrecord_course.lessons.sample_files import save_photo
 
-COLOURS = {"=dark, $^$": (20, 30, 60), "light": (240, 220, 200)}
+COLOURS = {"=dark, $^$ 猫": (20, 30, 60), "light": (240, 220, 200)}
 
 
 def picture(colour, number):
@@ -40,7 +40,7 @@ def folders(tmp_path):
     return {"source": "run[1]", "test": "new", "predictions": "out/answers.csv"}
 
 
-ANSWERS = [["a.JPG", "light"], ["sub/b.png", "'=dark, $^$"], ["z.png", "'=dark, $^$"]]
+ANSWERS = [["a.JPG", "light"], ["sub/b.png", "'=dark, $^$ 猫"], ["z.png", "'=dark, $^$ 猫"]]
 
 
 def answers():
@@ -49,6 +49,7 @@ def answers():
     return table.to_numpy().tolist()
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_the_quick_start_names_new_photos_and_what_it_left_out(run_here, folders, capsys):
     shutil.copytree("run[1]/light", "new/light", ignore=shutil.ignore_patterns("*copy*", "1*"))
     picture(COLOURS["light"], 31).save("new/light/fresh.png")

@@ -10,8 +10,9 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from tfrecord_course.display import fit_captions
 from tfrecord_course.lessons.drawings._canvas import WIDTH, Canvas
-from tfrecord_course.lessons.drawings.style import BLUE, ORANGE, fold, show
+from tfrecord_course.lessons.drawings.style import BLUE, ORANGE, show
 
 _MOST_CLASSES = 12
 
@@ -24,8 +25,8 @@ def folder_peek(paths: Sequence[Path], title: str, *, alt: str = "") -> None:
             size = f"{photo.width} × {photo.height}"
             photo.thumbnail((200, 200))
             axes.imshow(photo.convert("RGBA"))
-        caption = fold(f"{path.parent.name}/\n{path.name}\n{size}", 15)
-        axes.set_title(caption, fontsize=11, parse_math=False)
+        [caption], style = fit_captions([f"{path.parent.name}/\n{path.name}\n{size}"], 1.4)
+        axes.set_title(caption, **style)
         axes.set_anchor("N")
         axes.axis("off")
     show(alt, title=title, photographs=True)
@@ -42,7 +43,8 @@ def split(sides: Mapping[str, Sequence[str]], title: str, *, alt: str = "") -> N
         bars = axes.barh(range(len(names)), counts, left=left, color=colour, label=side)
         axes.bar_label(bars, [str(count or "") for count in counts], label_type="center")
         left += counts
-    axes.set_yticks(range(len(names)), [fold(name, 28) for name in names], parse_math=False)
+    captions, style = fit_captions(names, 2.4)
+    axes.set_yticks(range(len(names)), captions, **style)
     axes.invert_yaxis()
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     shown = "" if len(names) == len(everything) else f", in the {len(names)} largest classes"

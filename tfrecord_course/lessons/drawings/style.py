@@ -2,7 +2,6 @@
 
 import base64
 import io
-import textwrap
 
 import matplotlib.pyplot as plt
 from cycler import cycler
@@ -31,11 +30,6 @@ plt.style.use(
         "legend.frameon": False,
     }
 )
-
-
-def fold(text: str, width: int) -> str:
-    """Break each line that is too long for its place. A reader's own names can have any length."""
-    return "\n".join(textwrap.fill(line, width) for line in text.splitlines())
 
 
 def show(alt: str, *, title: str = "", photographs: bool = False) -> None:
