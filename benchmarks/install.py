@@ -1,4 +1,4 @@
-"""From a fresh clone to lesson 00's report: start.py beside a plain venv and pip.
+"""From a fresh clone to the quick start's report: start.py beside a plain venv and pip.
 
 python benchmarks/install.py
 
@@ -18,12 +18,12 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
-# A lesson's first cell of code shows the report, and imports what the lesson needs.
+# A lesson's set-up cell shows the report, and imports what the lesson needs.
 FIRST_CELL = """
 import sys, nbclient, nbformat
 from tfrecord_course.lessons import course
 notebook = nbformat.read(course.select(sys.argv[1:])[0], as_version=4)
-notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"][:1]
+notebook.cells = [cell for cell in notebook.cells if "= utils.setup(" in cell.source][:1]
 nbclient.execute(notebook)
 """
 
@@ -60,8 +60,8 @@ def stages(install: Callable[[], None]) -> dict[str, tuple[float, float]]:
         os.environ["PIP_CACHE_DIR"] = os.environ["UV_CACHE_DIR"] = str(Path(folder, ".cache"))
         began = os.times()
         install()
-        python("-c", FIRST_CELL, "00")
-        times = {"From the clone to lesson 00's report": since(began)}
+        python("-c", FIRST_CELL, "quick_start")
+        times = {"From the clone to the quick start's report": since(began)}
         psutil.wait_procs(psutil.Process().children())
         times["From the clone until all is compiled"] = since(began)
         began = os.times()

@@ -79,6 +79,6 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - run: pip install torch --index-url https://download.pytorch.org/whl/cpu
+      - run: pip install torch
       - run: pip install --constraint constraints.txt --editable ".[test]"
       - run: pytest tests/notebooks -k pytorch --fail-on-skip

@@ -48,7 +48,8 @@ def _only_level(paths: set[tuple[str, ...]]) -> int:
         raise ValueError(
             f"The subfolders {some(outer)} hold other folders of photos, "
             f"{some(ordered(inner - {''}))}, so either could be the classes. {choice}, or up to "
-            f"{len(names)} for those inside. Write splits separately, the later ones with like=."
+            f"{len(names)} for those inside. If the outer ones are splits, give only the training "
+            "folder as the source. Write the others by themselves, with like=."
         )
     if len(outer) == 1 or sum(name.lower() in _SPLITS for name in outer) > 1:
         what = "just a wrapper" if len(outer) == 1 else "splits"

@@ -224,7 +224,7 @@ def _write_part(task: _Task) -> None:
         )
     folder.mkdir()
     try:
-        output = Output(task.home, folder, task.compression, task.shard_bytes)
+        output = Output(task.home, task.home, folder, task.compression, task.shard_bytes)
         with _provenance.watching(task.named) as inputs:
             output.write(_while_wanted(task))
         (folder / _INPUTS).write_text(json.dumps(inputs))

@@ -55,6 +55,7 @@ class Output:
     """The shards written so far, and the schema that will go into their manifest."""
 
     target: Path
+    as_named: Path  # unresolved: on Windows, TensorFlow cannot open a mapped drive's true path
     folder: Path
     compression: str
     shard_bytes: int
@@ -65,7 +66,7 @@ class Output:
     @property
     def files(self) -> list[Path]:
         """Where the shards will be once they are published."""
-        return [self.target / shard["name"] for shard in self.shards]
+        return [self.as_named / shard["name"] for shard in self.shards]
 
     def add(self, payloads: Iterable[list[bytes]], stem: str = "part", **details: Any) -> None:
         """Write runs of payloads as one series of shards. `details` go into their entries."""
@@ -159,8 +160,9 @@ def staged(
         raise ValueError(f'compression must be "", "GZIP" or "ZLIB", not {compression!r}.')
     if shard_bytes < 1:
         raise ValueError(f"shard_bytes must be at least 1, not {shard_bytes!r}.")
+    as_named = Path(out_dir).expanduser().absolute()
     with staging.replacing(out_dir) as (target, folder):
-        output = Output(target, folder, compression, shard_bytes)
+        output = Output(target, as_named, folder, compression, shard_bytes)
         yield output
         output.seal()
 

@@ -263,3 +263,11 @@ def test_long_work_shows_progress_and_short_work_does_not(tmp_path, capsys, monk
     monkeypatch.setattr("tqdm.std.time", lambda: next(clock))
     records.write_shards(EARLIER, tmp_path / "long")
     assert "records" in capsys.readouterr().err
+
+
+def test_the_paths_keep_the_name_that_was_given(tmp_path):
+    # As a mapped drive's letter stands for a share, whose own path TensorFlow cannot open.
+    (tmp_path / "share").mkdir()
+    (tmp_path / "Z").symlink_to(tmp_path / "share")
+    [path] = records.write_shards([b"a"], tmp_path / "Z/out")
+    assert path.parent == tmp_path / "Z/out" and list(records.read(path)) == [b"a"]
