@@ -24,8 +24,8 @@ def code(notebook):
 
 
 def test_every_cell_ran_in_order(notebook):
-    # nbval passes over a cell that has no count.
-    counts = [cell.execution_count for cell in code(notebook)]
+    # nbval passes over a cell that has no count. A checkpoint's empty cell has none.
+    counts = [cell.execution_count for cell in code(notebook) if cell.source]
     assert counts == list(range(1, len(counts) + 1))
 
 

@@ -10,7 +10,7 @@ from tfrecord_course.errors import Section
 from tfrecord_course.errors.logs import native_log
 from tfrecord_course.pipelines import _contents, _mixes, _randomness, _running, _twins
 from tfrecord_course.pipelines._faults import FAULTS, Fault
-from tfrecord_course.pipelines._internals import Node
+from tfrecord_course.pipelines._internals import Node, clock_allowed
 from tfrecord_course.pipelines._reading import Reader, Sample, as_it_is
 from tfrecord_course.pipelines._report import Finding, Report, Step
 from tfrecord_course.pipelines._structure import (
@@ -40,7 +40,7 @@ def run(train: Any, validation: Any, seconds: float) -> Report:
     if validation is not None:
         roots.append(known.get(id(validation)) or Node(validation, known))
     shares: dict[Node, float] = {}
-    with native_log():
+    with native_log(), clock_allowed():
         results = list(_check(reader, roots, shares))
     if reader.stuck:
         results.append("A step did not answer in time. Its call still runs in the background.")

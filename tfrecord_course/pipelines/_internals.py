@@ -10,6 +10,7 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.core.framework.model_pb2 import ModelProto
 from tensorflow.python.data.util import nest, structure
+from tensorflow.python.framework import config
 
 MOST_STEPS = 200  # in a row: the checks follow a pipeline by recursion
 # The operation behind each step that can be made again. A map is made one at a time.
@@ -190,6 +191,18 @@ def _wrapped(dataset: Any) -> Any:
 def _operations(function: Any) -> list[Any]:
     graph = function.graph.as_graph_def()
     return [*graph.node, *(node for inner in graph.library.function for node in inner.node_def)]
+
+
+@contextlib.contextmanager
+def clock_allowed() -> Iterator[None]:
+    """After `enable_op_determinism`, a graph may not read the time, by which a pass is ended."""
+    was_on = config.is_op_determinism_enabled()
+    config.disable_op_determinism()
+    try:
+        yield
+    finally:
+        if was_on:
+            config.enable_op_determinism()
 
 
 def marked(dataset: Any) -> Any:

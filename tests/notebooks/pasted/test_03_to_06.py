@@ -10,6 +10,7 @@ import tensorflow as tf
 from PIL import Image, ImageOps
 
 from tfrecord_course.lessons.sample_files import save_photo
+from tfrecord_course.pipelines import examine
 
 
 def write(path, rows):
@@ -42,6 +43,7 @@ def test_04_gives_every_row_once_with_new_noise_and_leaves_validation_alone(past
     training = load(str(tmp_path / "part-*"), training=True)
     first, second = epoch(training), epoch(training)
     assert sorted(first) == sorted(second) == list(range(37)) and list(first) != list(second)
+    assert examine(training, seconds=3600).findings == ()
     assert all(10 < np.abs(noise).max() < 26 for noise in first.values())
     assert not np.allclose(first[0], second[0]) and not np.allclose(first[0], first[1])
     assert np.abs(list(epoch(load(str(tmp_path / "part-*"), False)).values())).max() < 1e-3
@@ -80,6 +82,7 @@ def test_06_keeps_long_and_unknown_text_with_its_label_and_drops_only_the_empty(
     rows = [("", "x"), ("a♥", "y"), ("a" * 500, "x"), *[("aaa", "y")] * 70]
     lesson.write(path, rows, ["<pad>", "<unknown>", "a"], ["x", "y"])
     batches = lesson.load(path, training=True)
+    assert examine(batches, seconds=3600).findings == ()
     for _ in range(2):
         found = [(ids[ids != 0].numpy().tolist(), int(n)) for ids, n in batches.unbatch()]
         assert sorted(found) == [([2, 1], 1), *[([2] * 3, 1)] * 70, ([2] * 500, 0)]

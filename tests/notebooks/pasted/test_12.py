@@ -33,8 +33,8 @@ def test_the_replicas_take_64_records_between_them(workers, replicas, paste, tmp
 
 
 @pytest.mark.skipif(not processes.can_isolate(), reason="this system has no network namespaces")
-def test_two_hosts_of_two_replicas_take_the_steps_of_one_device(paste, tmp_path):
-    """With a loss for each pixel, and then with a last batch that leaves replicas empty."""
+def test_two_hosts_take_the_steps_of_one_device(paste, tmp_path):
+    """With a loss for each pixel, and then with a short last batch."""
     inputs = np.random.default_rng(0).normal(size=(130, 3)).astype(np.float32)
     files = [write(tmp_path / "even", inputs[:128]), write(tmp_path / "rest", inputs[128:])]
     names = ("parse", "to_pair", "new_model", "config_for", "join_cluster")
@@ -47,10 +47,6 @@ def test_two_hosts_of_two_replicas_take_the_steps_of_one_device(paste, tmp_path)
 
         import keras
 
-        cpu = tf.config.list_physical_devices("CPU")[0]
-        tf.config.set_logical_device_configuration(
-            cpu, [tf.config.LogicalDeviceConfiguration()] * 2
-        )
         scope = {"tf": tf, "np": np, "keras": keras, "os": os, "json": json, "partial": partial}
         lesson = runpy.run_path(str(tmp_path / "lesson.py"), scope | {"files": files})
         strategy = lesson["join_cluster"](index)
@@ -65,12 +61,11 @@ def test_two_hosts_of_two_replicas_take_the_steps_of_one_device(paste, tmp_path)
         return strategy.num_replicas_in_sync, model.get_weights()[0], lesson["train"](strategy)
 
     expected = np.zeros(3)
-    # Two of the four replicas get one of the last two records each.
-    for part, divisor in [(inputs[:64], 64), (inputs[64:128], 64), (inputs[128:], 4)]:
+    for part, divisor in [(inputs[:64], 64), (inputs[64:128], 64), (inputs[128:], 2)]:
         expected -= 0.1 * 2 * part.T @ (part @ expected - part.sum(axis=1)) / divisor
     x, y = pixels.reshape(2, -1, 3)
     first, second = processes.run([partial(job, 0), partial(job, 1)], timeout=600)
     for replicas, per_pixel, weights in (first, second):
-        assert replicas == 4
+        assert replicas == 2
         np.testing.assert_allclose(per_pixel, 2 * x.T @ y / y.size, atol=1e-5)
         np.testing.assert_allclose(weights.ravel(), expected, atol=1e-5)

@@ -1,10 +1,12 @@
 """Lesson 19's functions on other texts."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+import keras
 import numpy as np
+import tensorflow as tf
 import tokenizers
 
 from tfrecord_course.pipelines import examine
@@ -35,3 +37,14 @@ def test_the_same_texts_give_the_same_vocabulary(paste):
     learn = paste("19", "learn_pieces", **SCOPE).learn_pieces
     texts = [f"word{n} other{n % 7}" for n in range(200)]
     assert learn(texts, 90).to_str() == learn(texts[::-1], 90).to_str()
+
+
+def test_a_layer_of_words_takes_its_vocabulary_into_an_export(paste, tmp_path):
+    words = keras.layers.TextVectorization(standardize=paste("19", "standardise").standardise)
+    words.adapt(["Пароль, пароль", "neu"])
+    words(["neu"])  # as the lesson does, which builds it
+    paste("09", "export", Callable=Callable, Path=Path).export(
+        lambda examples: words(examples), [words], tmp_path
+    )
+    served = tf.saved_model.load(str(tmp_path)).serving_default(["NEU «ПАРОЛЬ» alt"])
+    assert served.numpy().tolist() == [[3, 2, 1]]

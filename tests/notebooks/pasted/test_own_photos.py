@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 
 from tfrecord_course import records
 from tfrecord_course.lessons.sample_files import save_photo
+from tfrecord_course.pipelines import examine
 
 COLOURS = {"=dark, $^$ 猫": (20, 30, 60), "light": (240, 220, 200)}
 
@@ -56,6 +57,7 @@ def test_the_quick_start_names_new_photos_and_what_it_left_out(run_here, folders
     ran = run_here("quick_start", **folders)
     assert [row for row in answers() if not row[0].startswith("light/")] == ANSWERS
     assert 1 <= len(ran.marked) < 9 and not {ran.new_photos[x] for x in ran.marked} & ran.learnt
+    assert examine(ran.training, ran.validation, seconds=3600).findings == ()
     assert (len(ran.training_photos), len(ran.validation_photos)) == (34, 8)
     said = capsys.readouterr().out
     assert all(name in said for name in ["cut.jpg", "Thumbs.db", "0 copy.jpg"])

@@ -220,3 +220,16 @@ def test_other_bad_arguments_are_named():
         dataset = dataset.take(3)
     with pytest.raises(ValueError, match="up to 200 steps"):
         examine(dataset)
+
+
+def test_determinism_raises_no_false_alarm_and_stays_on(request):
+    from tensorflow.python.framework import config
+
+    request.addfinalizer(config.disable_op_determinism)
+    tf.config.experimental.enable_op_determinism()
+    numbers = Dataset.range(40)
+    assert found(numbers.shuffle(40, seed=1).batch(4).repeat()) == {}
+    assert config.is_op_determinism_enabled()
+    # Lesson 18 says that it also overrules this option.
+    uneven = numbers.map(lambda n: tf.range(10**6 * (1 - n % 2) + 1)[0] + n, 4, deterministic=False)
+    assert list(uneven.as_numpy_iterator()) == list(range(40))
