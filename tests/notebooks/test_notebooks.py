@@ -122,7 +122,7 @@ def test_runs_cleanly_with_the_solutions(path, execute, monkeypatch):
 @every_notebook
 def test_any_cell_can_be_run_again(path, execute):
     notebook = nbformat.read(path, as_version=4)
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.source]
     notebook.cells = [new_code_cell(source) for source in code + code[::-1]]
     assert execute(notebook).cells[-1].execution_count == 2 * len(code) + 2
 

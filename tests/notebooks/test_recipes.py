@@ -59,7 +59,8 @@ def test_photos_with_several_labels_in_one_fold(tmp_path):
     for number, mode in enumerate(["L", "RGBA", "RGB"]):
         Image.new(mode, (30, 10 + number)).save(tmp_path / "in" / f"{number}.PNG")
     (tmp_path / "l.csv").write_text("image;labels\n0;a b$^$\n1;a\n2;b$^$\nghost;a\n")
-    shown = run("photos_to_records", tmp_path, source="in", out_dir="out", labels="l.csv", folds=1)
+    options = {"labels": "l.csv", "label_separator": " ", "folds": 1}
+    shown = run("photos_to_records", tmp_path, source="in", out_dir="out", **options)
     assert "ghost: label without a photo" in shown
     assert records.verify(tmp_path / "out") == 3
 
