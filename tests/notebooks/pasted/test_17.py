@@ -11,4 +11,4 @@ def test_the_solutions_keep_1975_rows_and_read_about_nine_forms_in_ten(paste, tm
     scope |= {"scratch": tmp_path, "folder": sample_files.scan_folder(tmp_path / "office")}
     report = paste("17", "prepare", "accuracy", "whole_job", **scope).whole_job()
     assert report["training rows"] + report["validation rows"] == 1975
-    assert 0.82 < report["validation accuracy"] < 0.98
+    assert 0.85 < report["validation accuracy"] < 0.98
